@@ -1,0 +1,40 @@
+# Each target sets up what it needs in .venv. They ask only for Python 3.11+ and Rust.
+PYTHON ?= python3
+BIN := .venv/bin
+SOURCES := Cargo.toml Cargo.lock pyproject.toml $(shell find rust -name '*.rs' -o -name Cargo.toml)
+
+.PHONY: demo test lint bench wheel
+
+demo: .venv/built
+	$(BIN)/hine demo
+
+test: lint
+	cargo test --quiet --package hine-core
+	$(BIN)/pytest --quiet
+
+lint: .venv/built .venv/tools
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	cargo fmt --check
+	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy --quiet --all-targets -- --deny warnings
+	$(BIN)/mypy
+
+bench: .venv/built
+	$(BIN)/pip install --quiet --editable '.[bench]'
+	$(BIN)/python -m benches $(ROWS)
+
+wheel: $(BIN)/pip
+	$(BIN)/pip install --quiet 'maturin[zig]'
+	PATH="$(abspath $(BIN)):$$PATH" maturin build --release --strip --zig --sdist --out dist
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet 'pip>=25.1'
+
+.venv/built: $(SOURCES) | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/tools: pyproject.toml | .venv/built
+	$(BIN)/pip install --quiet --group lint --editable '.[test]'
+	touch $@

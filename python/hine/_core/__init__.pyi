@@ -1,0 +1,53 @@
+from collections.abc import Callable
+from typing import Self, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import dense, factor, graph, hine, skipgram, text, translate
+
+__all__ = [
+    "Csr",
+    "Workers",
+    "__version__",
+    "dense",
+    "factor",
+    "graph",
+    "hine",
+    "skipgram",
+    "text",
+    "translate",
+]
+__version__: str
+
+@final
+class Workers:
+    on_progress: Callable[[int], object] | None
+    def __new__(cls, threads: int | None = None, simd: str | None = None) -> Self: ...
+    @property
+    def threads(self) -> int: ...
+    @staticmethod
+    def simd_levels() -> list[str]: ...
+
+@final
+class Csr:
+    def __new__(
+        cls,
+        offsets: NDArray[np.uintp],
+        columns: NDArray[np.uint32],
+        values: NDArray[np.float32],
+        width: int,
+    ) -> Self: ...
+    @property
+    def shape(self) -> tuple[int, int]: ...
+    @property
+    def nbytes(self) -> int: ...
+    @property
+    def offsets(self) -> NDArray[np.uintp]: ...
+    @property
+    def columns(self) -> NDArray[np.uint32]: ...
+    @property
+    def values(self) -> NDArray[np.float32]: ...
+    def __getnewargs__(
+        self,
+    ) -> tuple[NDArray[np.uintp], NDArray[np.uint32], NDArray[np.float32], int]: ...

@@ -1,0 +1,5 @@
+"""Graphs to try things on."""
+
+from hine.datasets.synthetic import bibliography
+
+__all__ = ["bibliography"]

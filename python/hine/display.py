@@ -1,0 +1,54 @@
+"""What people see: progress bars and tables."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from hine._core import Workers
+
+_CONTROL_CHARACTERS = dict.fromkeys([*range(32), *range(127, 160)], " ")
+
+
+@contextmanager
+def progress(
+    task: str, total: float, workers: Workers | None = None
+) -> Iterator[Callable[[int], object]]:
+    """Show a bar on a terminal or in a notebook, once the block has run for half a second.
+
+    Yields a function that advances the bar. Kernels that run on `workers` advance it too.
+    """
+    if not ("ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())):
+        yield lambda _: None
+        return
+    from tqdm import tqdm
+
+    layout = "{desc:<12}{percentage:3.0f}% {bar:30} {elapsed}, {remaining} left"
+    with tqdm(desc=task, total=total, delay=0.5, leave=False, bar_format=layout) as bar:
+        if workers is None:
+            yield bar.update
+            return
+        outer, workers.on_progress = workers.on_progress, bar.update
+        try:
+            yield bar.update
+        finally:
+            workers.on_progress = outer
+
+
+def format_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Lay rows out as text: numbers to the right, floats to three places, and text as text."""
+    from tabulate import tabulate
+
+    def show(cell: object) -> str:
+        if isinstance(cell, float):
+            return f"{cell:.3f}"
+        return str(cell).translate(_CONTROL_CHARACTERS)
+
+    table = list(rows)
+    sides = [
+        "right" if all(isinstance(cell, int | float) or cell == "" for cell in column) else "left"
+        for column in zip(*table, strict=True)
+    ]
+    cells = [[show(cell) for cell in row] for row in table]
+    return tabulate(cells, [*map(show, headers)], disable_numparse=True, colalign=sides)

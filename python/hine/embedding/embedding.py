@@ -1,0 +1,159 @@
+"""The `Embedding` class."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hine.arrays import Floats, Objects, row_blocks, scale_to_unit_length
+from hine.embedding.search import Ranking, rank_by_cosine
+from hine.errors import InputError
+from hine.files import PathLike, write_whole
+from hine.nodes import Nodes
+
+Query: TypeAlias = Hashable | list[Hashable] | NDArray[Any]
+
+
+class Embedding:
+    """One vector for each node.
+
+    Nodes are looked up by id, by name, or by a (type, id or name) pair.
+
+    Parameters
+    ----------
+    ids : iterable of hashables, or Nodes
+    vectors : array of shape (nodes, dim)
+    types, names : iterable of str, optional
+
+    Examples
+    --------
+    >>> embedding = Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
+    >>> [node for node, score in embedding.most_similar("a")]
+    ['b', 'c']
+    """
+
+    def __init__(
+        self,
+        ids: Nodes | Iterable[Hashable],
+        vectors: ArrayLike,
+        types: Iterable[str] | None = None,
+        names: Iterable[str] | None = None,
+    ) -> None:
+        self.nodes = ids if isinstance(ids, Nodes) else Nodes(ids, types, names)
+        self.vectors: Floats = np.require(np.asanyarray(vectors), np.float32, ["C", "A"])
+        if self.vectors.ndim != 2 or len(self.vectors) != len(self.nodes) or not self.dim:
+            raise InputError(
+                f"{len(self.nodes):,} nodes need one row each, "
+                f"but the vectors have the shape {self.vectors.shape}"
+            )
+
+    @property
+    def ids(self) -> Objects:
+        """Each row's id."""
+        return self.nodes.ids
+
+    @property
+    def types(self) -> Objects:
+        """Each row's node type."""
+        return self.nodes.types
+
+    @property
+    def names(self) -> Objects:
+        """Each row's name, empty where it has none."""
+        return self.nodes.names
+
+    @property
+    def dim(self) -> int:
+        return int(self.vectors.shape[1])
+
+    @property
+    def untrained(self) -> Objects:
+        """The ids of the nodes whose vectors are zero, because they had no edges to learn from."""
+        return self.ids[np.flatnonzero(~self.vectors.any(axis=1))]
+
+    def is_finite(self) -> bool:
+        """Say whether every number is finite."""
+        return all(
+            np.isfinite(self.vectors[rows]).all() for rows in row_blocks(len(self), self.dim)
+        )
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self.ids)
+
+    def __contains__(self, node: Hashable) -> bool:
+        return bool(self.nodes.candidates(node))
+
+    def __getitem__(self, node: Query) -> Floats:
+        """Return a node's vector or, given a list of nodes, their rows."""
+        if isinstance(node, list | np.ndarray):
+            return self.vectors[[self.nodes.index(each) for each in node]]
+        vector: Floats = self.vectors[self.nodes.index(node)]
+        return vector
+
+    def __repr__(self) -> str:
+        return f"<Embedding of {len(self):,} nodes in {self.dim} dimensions>"
+
+    def similarity(self, first: Hashable, second: Hashable) -> float:
+        """Return the cosine of two nodes' vectors."""
+        units = scale_to_unit_length(self[[first, second]])
+        return float(units[0] @ units[1])
+
+    def most_similar(
+        self,
+        positive: Query,
+        k: int = 10,
+        *,
+        negative: Hashable | list[Hashable] | None = None,
+        type: str | Iterable[str] | None = None,
+    ) -> Ranking:
+        """Return the `k` nodes with the highest cosine to a query, as (id, score) pairs.
+
+        Parameters
+        ----------
+        positive : node, list of nodes, or vector
+            Several nodes are scaled to unit length and added. They are left out of the result.
+        negative : node or list of nodes, optional
+            Subtracted, for analogies: ``most_similar(["king", "woman"], negative="man")``.
+        type : str or list of str, optional
+            The node types to search.
+        """
+        if isinstance(positive, np.ndarray) and positive.dtype.kind == "f":
+            if positive.shape != (self.dim,) or not np.isfinite(positive).all():
+                raise InputError(f"a query vector must hold {self.dim} finite numbers")
+            rows, query = [], positive
+        else:
+            rows = self._query_rows(positive)
+            query = scale_to_unit_length(self.vectors[rows]).sum(axis=0)
+        if negative is not None:
+            subtracted = self._query_rows(negative)
+            query = query - scale_to_unit_length(self.vectors[subtracted]).sum(axis=0)
+            rows = rows + subtracted
+        candidates = self.nodes.of_type(type)
+        return rank_by_cosine(self.nodes, self.vectors, query[None], candidates, k, [rows])[0]
+
+    def most_similar_each(
+        self, nodes: Iterable[Hashable], k: int = 10, *, type: str | Iterable[str] | None = None
+    ) -> list[Ranking]:
+        """Return `most_similar` for each of many nodes, in one parallel pass over the vectors."""
+        rows = [self.nodes.index(node) for node in nodes]
+        candidates, skipped = self.nodes.of_type(type), [[row] for row in rows]
+        return rank_by_cosine(self.nodes, self.vectors, self.vectors[rows], candidates, k, skipped)
+
+    def _query_rows(self, query: Query) -> list[int]:
+        nodes = query if isinstance(query, list | np.ndarray) else [query]
+        rows = [self.nodes.index(node) for node in nodes]
+        for node, row in zip(nodes, rows, strict=True):
+            if not self.vectors[row].any():
+                raise InputError(f"{node!r} had no edges to learn from, so nothing is like it")
+        return rows
+
+    def save(self, path: PathLike) -> None:
+        """Write `ids` and `vectors` to an ``.npz`` file."""
+        with write_whole(path) as draft, draft.open("wb") as file:
+            np.savez(file, ids=self.ids.astype(str), vectors=self.vectors)

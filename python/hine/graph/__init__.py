@@ -1,0 +1,5 @@
+"""Typed graphs."""
+
+from hine.graph.graph import Graph
+
+__all__ = ["Graph"]

@@ -1,0 +1,1 @@
+"""Reading graphs and embeddings from files, and model files."""

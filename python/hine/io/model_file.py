@@ -1,0 +1,170 @@
+"""Model files: safetensors arrays, with a JSON description of how they fit together.
+
+A file holds data and never code, so opening one cannot run anything.
+"""
+
+from __future__ import annotations
+
+import json
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hine import limits
+from hine._core import Csr
+from hine.embedding import Embedding
+from hine.errors import InputError, ModelFileError, TooLargeError
+from hine.files import PathLike, write_whole
+from hine.nodes import Nodes, as_objects
+
+FORMAT_VERSION = 1
+_DESCRIPTION = "description"
+
+
+def write_model_file(path: PathLike, content: Mapping[str, Any]) -> None:
+    """Write plain data, arrays, `Csr`, `Nodes` and `Embedding` objects, nested in any way."""
+    from safetensors import SafetensorError
+    from safetensors.numpy import save_file
+
+    packer = _Packer()
+    packer.arrays[_DESCRIPTION] = _to_bytes(packer.pack(content))
+    header = {"format_version": FORMAT_VERSION, "checksum": _checksum(packer.arrays)}
+    with write_whole(path) as draft:
+        try:
+            save_file(packer.arrays, draft, metadata={"hine": json.dumps(header)})
+        except SafetensorError as error:
+            raise OSError(str(error)) from error
+
+
+def read_model_file(path: PathLike) -> dict[str, Any]:
+    """Return what `write_model_file` was given, or raise `ModelFileError`."""
+    from safetensors import SafetensorError, safe_open
+
+    if not Path(path).is_file():
+        raise ModelFileError(f"{path}: there is no such file")
+    limits.require_memory(Path(path).stat().st_size, f"opening {path}")
+    try:
+        with safe_open(path, "numpy") as file:
+            header = json.loads(file.metadata()["hine"])
+            if header["format_version"] > FORMAT_VERSION:
+                raise ModelFileError(
+                    f"{path} has format version {header['format_version']}, and this hine reads "
+                    f"up to {FORMAT_VERSION}: it comes from a newer version, so upgrade hine"
+                )
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if _checksum(arrays) != header["checksum"]:
+            raise ValueError("its checksum is wrong")
+        return dict(_Unpacker(arrays).unpack(json.loads(arrays[_DESCRIPTION].tobytes())))
+    except (ModelFileError, TooLargeError):
+        raise
+    except OSError as error:
+        raise ModelFileError(f"cannot read {path}: {error}") from error
+    except (
+        SafetensorError,
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise ModelFileError(f"{path} is damaged or is not a hine model file ({error})") from error
+
+
+def _checksum(arrays: Mapping[str, NDArray[Any]]) -> int:
+    checksum = 0
+    for name, array in sorted(arrays.items()):
+        checksum = zlib.crc32(f"{name} {array.dtype.name} {array.shape}".encode(), checksum)
+        checksum = zlib.crc32(array.reshape(-1).view(np.uint8).data, checksum)
+    return checksum
+
+
+def _to_bytes(description: object) -> NDArray[np.uint8]:
+    return np.frombuffer(json.dumps(description, separators=(",", ":")).encode(), np.uint8)
+
+
+class _Packer:
+    """Turns values into JSON, in which ``{kind: parts}`` stands for whatever JSON lacks."""
+
+    def __init__(self) -> None:
+        self.arrays: dict[str, NDArray[Any]] = {}
+        self.nodes: list[Nodes] = []
+
+    def pack(self, value: Any) -> Any:
+        match value:
+            case np.generic():
+                return value.item()
+            case None | str() | int() | float():
+                return value
+            case list():
+                return [self.pack(item) for item in value]
+            case tuple():
+                return {"tuple": self.pack(list(value))}
+            case Mapping():
+                return {"dict": self.pack([[key, item] for key, item in value.items()])}
+            case np.ndarray() if value.dtype == object:
+                items = value.tolist()
+                plain = set(map(type, items)) <= {str, int}
+                return {"plain_objects": items} if plain else {"objects": self.pack(items)}
+            case np.ndarray():
+                name = str(len(self.arrays))
+                self.arrays[name] = np.ascontiguousarray(value)
+                return {"array": name}
+            case Csr():
+                return {"csr": self.pack(list(value.__getnewargs__()))}
+            case Embedding():
+                return {"embedding": self.pack([value.nodes, value.vectors])}
+            case Nodes() if value in self.nodes:
+                return {"same_nodes": self.nodes.index(value)}
+            case Nodes():
+                self.nodes.append(value)
+                ids = None if value.ids is value.keys else value.ids
+                parts = [value.keys, value.type_codes, value.given_names, value.type_names, ids]
+                return {"nodes": self.pack(parts)}
+        raise InputError(
+            f"a model file cannot hold {value!r}: use text, numbers or tuples of them as ids"
+        )
+
+
+class _Unpacker:
+    """The inverse of `_Packer`."""
+
+    def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        self.arrays = arrays
+        self.nodes: list[Nodes] = []
+
+    def unpack(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self.unpack(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        [(kind, parts)] = value.items()
+        match kind:
+            case "tuple":
+                return tuple(self.unpack(parts))
+            case "dict":
+                return dict(self.unpack(parts))
+            case "plain_objects":
+                return np.fromiter(parts, object, len(parts))
+            case "objects":
+                return as_objects(self.unpack(parts))
+            case "array":
+                return self.arrays[parts]
+            case "csr":
+                return Csr(*self.unpack(parts))
+            case "embedding":
+                return Embedding(*self.unpack(parts))
+            case "same_nodes":
+                return self.nodes[parts]
+            case "nodes":
+                keys, codes, names, type_names, ids = self.unpack(parts)
+                nodes = Nodes(keys, codes, names, type_names=type_names, distinct=True)
+                if ids is not None:
+                    nodes.ids = ids.reshape(len(nodes))
+                self.nodes.append(nodes)
+                return nodes
+        raise ValueError(f"it holds an unknown kind of value, {kind!r}")

@@ -1,0 +1,57 @@
+"""The methods. A public, concrete `Estimator` in any module here is found by `methods`."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import pkgutil
+from functools import cache
+
+from hine.errors import ModelFileError, ParameterError
+from hine.files import PathLike
+from hine.io.model_file import read_model_file
+from hine.models.base import Estimator
+
+__all__ = ["Estimator", "load", "method", "methods"]
+
+
+@cache
+def methods() -> dict[str, type[Estimator]]:
+    """Return every method by its name in lower case, as the command line spells it."""
+    modules = (
+        importlib.import_module(f"{__name__}.{found.name}")
+        for found in pkgutil.iter_modules(__path__)
+    )
+    return {
+        name.lower(): member
+        for module in modules
+        for name, member in vars(module).items()
+        if inspect.isclass(member) and issubclass(member, Estimator)
+        if not (inspect.isabstract(member) or name.startswith("_"))
+    }
+
+
+def method(name: str) -> type[Estimator]:
+    """Return the method called `name`, in any letter case."""
+    if name.lower() not in methods():
+        raise ParameterError(f"there is no method {name!r}; choose from {', '.join(methods())}")
+    return methods()[name.lower()]
+
+
+def load(path: PathLike) -> Estimator:
+    """Open a model that `save` wrote.
+
+    Raises
+    ------
+    ModelFileError
+        If the file is damaged, or comes from a newer version of hine.
+    """
+    content = read_model_file(path)
+    try:
+        model = method(content["method"])(**content["parameters"])
+        model.check_params()
+        vars(model).update(content["state"])
+        model.embedding_.is_finite()
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise ModelFileError(f"{path} is damaged or from a newer version ({error})") from error
+    return model

@@ -1,0 +1,61 @@
+"""Edge weights made comparable across relations, and the adjacency matrix that they give."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from numbers import Real
+
+import numpy as np
+
+from hine import _core
+from hine.arrays import Doubles
+from hine.errors import ParameterError
+from hine.graph import Graph
+
+
+def relation_factors(graph: Graph, factors: Mapping[str, float] | None) -> Doubles:
+    """Return the user's factor for each relation, 1 where they gave none."""
+    result = np.ones(len(graph.relation_names))
+    if factors is None:
+        return result
+    if not isinstance(factors, Mapping) or not all(
+        isinstance(factor, Real) and 0 <= float(factor) <= 1e6 for factor in factors.values()
+    ):
+        raise ParameterError(
+            f"relation_weights must map relations to numbers from 0 to 1e6, not {factors!r}"
+        )
+    result[graph.relation_rows(factors)] = list(factors.values())
+    return result
+
+
+def relation_scales(graph: Graph, *, balanced: bool) -> Doubles:
+    """Return what to multiply each relation's weights by.
+
+    Balanced, that is √(E / (R·E_r)) over the relation's mean weight, for E edges in R relations
+    and E_r in this one. Otherwise it is 1 over the mean of all weights.
+    """
+    count = len(graph.relation_names)
+    if not balanced:
+        return np.full(count, graph.n_edges / max(graph.total_weight, 1e-290))
+    edges = np.bincount(graph.relation_codes, minlength=count)
+    totals = np.bincount(graph.relation_codes, graph.given_weights, minlength=count)
+    scales: Doubles = np.sqrt(graph.n_edges / np.count_nonzero(edges) * edges)
+    return scales / np.maximum(totals, 1e-290)
+
+
+def scaled_weights(graph: Graph, scales: Doubles) -> Doubles:
+    """Return each edge's weight times its relation's scale."""
+    weights = scales[graph.relation_codes]
+    return weights if graph.given_weights is None else np.multiply(weights, graph.weights, weights)
+
+
+def adjacency(
+    workers: _core.Workers, graph: Graph, weights: Doubles | None, *, symmetric: bool = False
+) -> _core.Csr:
+    """Return the weighted adjacency matrix, with undirected relations read both ways.
+
+    With `symmetric` every relation is, which gives A + Aᵀ.
+    """
+    both_ways = [symmetric or name not in graph.directed for name in graph.relation_names]
+    edges = (graph.n_nodes, graph.sources, graph.targets, graph.relation_codes, weights)
+    return _core.graph.adjacency(workers, edges, both_ways)

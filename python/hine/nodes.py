@@ -1,0 +1,196 @@
+"""The nodes of a graph or an embedding: their ids, types and names, and look-up by any of them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hine import limits
+from hine.arrays import Codes, Mask, Objects, Rows
+from hine.errors import InputError, UnknownNodeError
+
+DEFAULT_TYPE = "node"
+
+
+def as_objects(values: Iterable[Any]) -> Objects:
+    """Return a flat array of plain Python objects. Tuples stay whole."""
+    if isinstance(values, np.ndarray) and values.ndim == 1:
+        return values.astype(object, copy=False)
+    return np.fromiter((v.item() if isinstance(v, np.generic) else v for v in values), object)
+
+
+def encode_labels(labels: Iterable[object], what: str) -> tuple[Codes, tuple[str, ...]]:
+    """Number the distinct `labels` in order of appearance; return the codes and the names."""
+    codes: dict[str, int] = {}
+    coded = np.fromiter((codes.setdefault(str(label), len(codes)) for label in labels), np.int64)
+    limits.require_at_most(len(codes), limits.MAX_TYPES, what)
+    return coded.astype(np.uint16), tuple(codes)
+
+
+class Nodes:
+    """An ordered set of nodes. A node is a (type, key) pair with an optional name.
+
+    Parameters
+    ----------
+    keys : iterable of hashables
+        The ids as the user gave them.
+    types : iterable of str, optional
+        Each node's type; or, with `type_names`, its position in that list.
+    names : iterable of str, optional
+        Each node's name, empty where it has none.
+    distinct : bool
+        The caller knows that no key repeats, which saves checking.
+
+    Attributes
+    ----------
+    ids : array of objects
+        The keys; or ``"type:key"`` for every node, when one key occurs in two types.
+    """
+
+    def __init__(
+        self,
+        keys: Iterable[Hashable],
+        types: Iterable[Any] | None = None,
+        names: Iterable[str] | None = None,
+        *,
+        type_names: Sequence[str] | None = None,
+        distinct: bool = False,
+    ) -> None:
+        self.keys = as_objects(keys)
+        limits.require_at_most(len(self), limits.MAX_NODES, "nodes")
+        self.type_codes: Codes
+        self.type_names: tuple[str, ...]
+        if types is None:
+            self.type_codes, self.type_names = np.zeros(len(self), np.uint16), (DEFAULT_TYPE,)
+        elif type_names is None:
+            self.type_codes, self.type_names = encode_labels(types, "node types")
+        else:
+            self.type_codes, self.type_names = np.asarray(types, np.uint16), tuple(type_names)
+        self.given_names = None if names is None else as_objects(names)
+        if len(self.type_codes) != len(self) or (
+            names is not None and len(self.names) != len(self)
+        ):
+            raise InputError(f"{len(self):,} nodes need as many types and names")
+        if len(self) and self.type_codes.max() >= len(self.type_names):
+            raise InputError("a node's type is missing from the list of types")
+        self.ids = self.keys if distinct or len(set(self.keys)) == len(self) else self._qualified()
+
+    def _qualified(self) -> Objects:
+        ids = as_objects(f"{kind}:{key}" for kind, key in zip(self.types, self.keys, strict=True))
+        repeated, count = Counter(ids).most_common(1)[0]
+        if count > 1:
+            raise InputError(f"the node {repeated!r} occurs {count} times")
+        return ids
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    @property
+    def types(self) -> Objects:
+        """Each node's type."""
+        return as_objects(self.type_names)[self.type_codes]
+
+    @property
+    def names(self) -> Objects:
+        """Each node's name, empty where it has none."""
+        return np.full(len(self), "", object) if self.given_names is None else self.given_names
+
+    def type_at(self, row: int) -> str:
+        """Return the type of the node in `row`."""
+        return self.type_names[int(self.type_codes[row])]
+
+    def label_at(self, row: int) -> str:
+        """Return what to call the node in `row`: its name, or else its id."""
+        return str(("" if self.given_names is None else self.given_names[row]) or self.ids[row])
+
+    def take(self, rows: NDArray[np.integer] | Mask) -> Nodes:
+        """Return the nodes in `rows`, with their ids unchanged."""
+        names = None if self.given_names is None else self.given_names[rows]
+        codes = self.type_codes[rows]
+        taken = Nodes(self.keys[rows], codes, names, type_names=self.type_names, distinct=True)
+        if self.ids is not self.keys:
+            taken.ids = self.ids[rows]
+        return taken
+
+    def of_type(self, types: str | Iterable[str] | None) -> Rows:
+        """Return the rows of the nodes of one or more types, or of all nodes given None."""
+        if types is None:
+            return np.arange(len(self), dtype=np.uint32)
+        wanted = np.zeros(len(self.type_names), bool)
+        for name in [types] if isinstance(types, str) else types:
+            if name not in self.type_names:
+                known = ", ".join(self.type_names)
+                raise InputError(f"there is no node type {name!r}; the types are {known}")
+            wanted[self.type_names.index(name)] = True
+        return np.flatnonzero(wanted[self.type_codes]).astype(np.uint32)
+
+    @cached_property
+    def _row_of_id(self) -> dict[Hashable, int]:
+        return dict(zip(self.ids.tolist(), range(len(self)), strict=True))
+
+    @cached_property
+    def _rows_of_alias(self) -> dict[str, list[int]]:
+        """Rows by name and by the text of the key, in lower case."""
+        rows: dict[str, list[int]] = {}
+        for row, (key, name) in enumerate(zip(self.keys, self.names, strict=True)):
+            for alias in {str(key).casefold(), name.strip().casefold()} - {""}:
+                rows.setdefault(alias, []).append(row)
+        return rows
+
+    def get(self, key: Hashable, kind: str | None = None) -> int:
+        """Return the row of the node with this id, or with this key and type; -1 if none."""
+        if kind is None:
+            return self._row_of_id.get(key, -1)
+        row = self._row_of_id.get(key if self.ids is self.keys else f"{kind}:{key}", -1)
+        return row if row >= 0 and self.type_at(row) == kind else -1
+
+    def match(self, other: Nodes) -> NDArray[np.int64]:
+        """Return the row here of each of the `other` nodes, or -1.
+
+        Nodes match by type and key. A node that was given no type matches by id.
+        """
+        rows = (
+            self.get(key, None if kind == DEFAULT_TYPE else kind)
+            for key, kind in zip(other.keys, other.types, strict=True)
+        )
+        return np.fromiter(rows, np.int64, len(other))
+
+    def candidates(self, node: Hashable) -> list[int]:
+        """Return the rows that `node` may mean: an id, a name, or a (type, id or name) pair."""
+        if (row := self.get(node)) >= 0:
+            return [row]
+        if isinstance(node, tuple) and len(node) == 2 and node[0] in self.type_names:
+            row = self.get(node[1], node[0])
+            rows = [row] if row >= 0 else self._by_alias(str(node[1]), node[0])
+        else:
+            rows = self._by_alias(str(node))
+        if not rows and isinstance(node, str) and ":" in node:
+            kind, _, name = node.partition(":")
+            rows = self._by_alias(name, kind)
+        return rows
+
+    def _by_alias(self, text: str, kind: str | None = None) -> list[int]:
+        rows = self._rows_of_alias.get(text.strip().casefold(), [])
+        rows = [row for row in rows if kind in (None, self.type_at(row))]
+        return [row for row in rows if self.label_at(row).strip() == text.strip()] or rows
+
+    def index(self, node: Hashable) -> int:
+        """Return the row of the one node that `node` means, or raise `UnknownNodeError`."""
+        rows = self.candidates(node)
+        if len(rows) == 1:
+            return rows[0]
+        if rows:
+            choices = ", ".join(f"{self.ids[row]!r} ({self.type_at(row)})" for row in rows[:8])
+            raise UnknownNodeError(f"{node!r} names {len(rows)} nodes; give an id: {choices}")
+        text = str(node).strip().casefold()
+        near = sorted((alias for alias in self._rows_of_alias if text in alias), key=len)[:5]
+        hints = ", ".join(repr(self.label_at(self._rows_of_alias[alias][0])) for alias in near)
+        raise UnknownNodeError(f"no node has the id or name {node!r}{hints and '; try '}{hints}")

@@ -1,0 +1,42 @@
+//! Conversions between NumPy's arrays and the core's slices.
+
+use hine_core::dense::Table;
+use numpy::ndarray::Dimension;
+use numpy::prelude::*;
+use numpy::{Element, PyArray2, PyReadonlyArray, PyReadonlyArray2, PyReadwriteArray};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::workers::raise;
+
+fn require_row_major(is_row_major: bool) -> PyResult<()> {
+    if is_row_major { Ok(()) } else { Err(PyValueError::new_err("the array must be C-contiguous")) }
+}
+
+/// The values of a C-contiguous array.
+pub fn slice<'a, T: Element, D: Dimension>(array: &'a PyReadonlyArray<T, D>) -> PyResult<&'a [T]> {
+    require_row_major(array.is_c_contiguous())?;
+    Ok(array.as_slice()?)
+}
+
+/// The values of a C-contiguous array, to be changed in place.
+pub fn slice_mut<'a, T: Element, D: Dimension>(
+    array: &'a mut PyReadwriteArray<T, D>,
+) -> PyResult<&'a mut [T]> {
+    require_row_major(array.is_c_contiguous())?;
+    Ok(array.as_slice_mut()?)
+}
+
+pub fn table<'a>(array: &'a PyReadonlyArray2<f32>) -> PyResult<Table<'a>> {
+    Table::new(slice(array)?, array.shape()[1]).map_err(raise)
+}
+
+/// Hands `values` to NumPy as rows of `width`, without a copy.
+pub fn matrix<T: Element>(
+    py: Python<'_>,
+    values: Vec<T>,
+    width: usize,
+) -> PyResult<Bound<'_, PyArray2<T>>> {
+    let rows = values.len().checked_div(width).unwrap_or(0);
+    values.into_pyarray(py).reshape([rows, width])
+}

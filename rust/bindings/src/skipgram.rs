@@ -1,0 +1,7 @@
+//! `hine._core.skipgram`.
+
+use pyo3::prelude::*;
+
+pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+    Ok(())
+}

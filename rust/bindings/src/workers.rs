@@ -1,0 +1,108 @@
+//! Runs kernels on a private thread pool while the calling thread minds Ctrl-C and progress.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+
+use hine_core::simd::{Level, levels};
+use hine_core::{Error, Job};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+
+/// How often the calling thread wakes.
+const TICK: Duration = Duration::from_millis(50);
+const MAX_THREADS: usize = 1024;
+
+/// The one place where the core's errors become Python's.
+pub fn raise(error: Error) -> PyErr {
+    match error {
+        Error::Invalid(cause) => PyValueError::new_err(cause),
+        Error::Line(line, cause) => PyValueError::new_err((cause, line)),
+        Error::Stopped => PyKeyboardInterrupt::new_err(()),
+    }
+}
+
+/// A pool of threads. Each fit makes its own, because a pool does not survive a fork.
+#[pyclass(module = "hine._core")]
+pub struct Workers {
+    pool: rayon::ThreadPool,
+    level: Level,
+    /// Called with the units of work done since its last call.
+    #[pyo3(get, set)]
+    on_progress: Option<Py<PyAny>>,
+}
+
+#[pymethods]
+impl Workers {
+    #[new]
+    #[pyo3(signature = (threads = None, simd = None))]
+    fn new(threads: Option<usize>, simd: Option<&str>) -> PyResult<Self> {
+        let threads =
+            threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(threads.clamp(1, MAX_THREADS)).build();
+        let level =
+            levels().into_iter().rfind(|(name, _)| simd.is_none_or(|wanted| wanted == *name));
+        Ok(Self {
+            pool: pool.map_err(|error| PyRuntimeError::new_err(error.to_string()))?,
+            level: level
+                .ok_or_else(|| PyValueError::new_err("this processor lacks that SIMD level"))?
+                .1,
+            on_progress: None,
+        })
+    }
+
+    #[getter]
+    fn threads(&self) -> usize {
+        self.pool.current_num_threads()
+    }
+
+    /// The names of the SIMD levels that this processor supports, from plainest to widest.
+    #[staticmethod]
+    fn simd_levels() -> Vec<&'static str> {
+        levels().into_iter().map(|(name, _)| name).collect()
+    }
+}
+
+impl Workers {
+    /// Runs `kernel` on the pool with the GIL released. A signal, or an error in the progress
+    /// callback, stops it and is raised.
+    pub fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        kernel: impl FnOnce(&Job) -> hine_core::Result<T> + Send,
+    ) -> PyResult<T> {
+        let job = &Job::new(self.level);
+        let outcome = py.detach(|| {
+            self.pool.in_place_scope(|scope| {
+                let (sender, receiver) = channel();
+                scope.spawn(move |_| {
+                    drop(sender.send(catch_unwind(AssertUnwindSafe(|| kernel(job)))))
+                });
+                loop {
+                    match receiver.recv_timeout(TICK) {
+                        Ok(Ok(result)) => return result.map_err(raise),
+                        Err(RecvTimeoutError::Timeout) => {
+                            Python::attach(|py| self.report(py, job))
+                                .inspect_err(|_| job.stop())?;
+                        }
+                        _ => {
+                            return Err(PyRuntimeError::new_err(
+                                "internal error in a kernel of hine",
+                            ));
+                        }
+                    }
+                }
+            })
+        })?;
+        self.report(py, job)?;
+        Ok(outcome)
+    }
+
+    fn report(&self, py: Python<'_>, job: &Job) -> PyResult<()> {
+        if let (Some(callback), done @ 1..) = (&self.on_progress, job.take_progress()) {
+            callback.call1(py, (done,))?;
+        }
+        py.check_signals()
+    }
+}

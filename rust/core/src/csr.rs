@@ -1,0 +1,153 @@
+//! Sparse rows: a graph's adjacency, or each node's few dimensions.
+
+use std::ops::Range;
+
+use crate::Result;
+use crate::error::{ensure, ensure_below};
+
+/// A matrix in compressed sparse rows, whose indices are known to be in range.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Csr {
+    offsets: Vec<usize>,
+    columns: Vec<u32>,
+    values: Vec<f32>,
+    width: usize,
+}
+
+impl Csr {
+    /// Checks that row `r` can hold the entries `offsets[r]..offsets[r + 1]`.
+    pub fn new(
+        offsets: Vec<usize>,
+        columns: Vec<u32>,
+        values: Vec<f32>,
+        width: usize,
+    ) -> Result<Self> {
+        ensure(columns.len() == values.len(), "columns and values differ in length")?;
+        ensure(
+            offsets.first() == Some(&0)
+                && offsets.last() == Some(&columns.len())
+                && offsets.is_sorted(),
+            "offsets must rise from 0 to the number of entries",
+        )?;
+        ensure(width.max(offsets.len()) <= u32::MAX as usize, "too many rows or columns")?;
+        ensure_below(&columns, width, "a column is out of range")?;
+        Ok(Self { offsets, columns, values, width })
+    }
+
+    /// A matrix with no rows yet.
+    pub fn empty(width: usize) -> Self {
+        Self { offsets: vec![0], columns: Vec::new(), values: Vec::new(), width }
+    }
+
+    /// Appends a row.
+    #[inline(always)]
+    pub fn push(&mut self, entries: impl IntoIterator<Item = (u32, f32)>) {
+        for (column, value) in entries {
+            assert!((column as usize) < self.width);
+            self.columns.push(column);
+            self.values.push(value);
+        }
+        self.offsets.push(self.columns.len());
+    }
+
+    /// Stacks matrices of one width, freeing each as it goes.
+    pub fn stack(parts: Vec<Self>, width: usize) -> Self {
+        let mut whole = Self::empty(width);
+        let entries = parts.iter().map(Self::entries).sum();
+        whole.columns.reserve_exact(entries);
+        whole.values.reserve_exact(entries);
+        for part in parts {
+            assert_eq!(part.width, width);
+            let base = whole.entries();
+            whole.offsets.extend(part.offsets[1..].iter().map(|offset| base + offset));
+            whole.columns.extend(part.columns);
+            whole.values.extend(part.values);
+        }
+        whole
+    }
+
+    #[inline(always)]
+    pub fn rows(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    #[inline(always)]
+    pub fn entries(&self) -> usize {
+        self.columns.len()
+    }
+
+    #[inline(always)]
+    pub fn offsets(&self) -> &[usize] {
+        &self.offsets
+    }
+
+    #[inline(always)]
+    pub fn columns(&self) -> &[u32] {
+        &self.columns
+    }
+
+    #[inline(always)]
+    pub fn values(&self) -> &[f32] {
+        &self.values
+    }
+
+    /// The positions of a row's entries.
+    #[inline(always)]
+    pub fn span(&self, row: usize) -> Range<usize> {
+        self.offsets[row]..self.offsets[row + 1]
+    }
+
+    /// A row's columns and values.
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> (&[u32], &[f32]) {
+        let span = self.span(row);
+        (&self.columns[span.clone()], &self.values[span])
+    }
+
+    /// Cuts the rows into runs of about `work` rows and entries, to be shared among threads.
+    pub fn blocks(&self, work: usize) -> Vec<Range<usize>> {
+        blocks(&self.offsets, work)
+    }
+}
+
+/// Cuts the rows that `offsets` delimits into runs of about `work` rows and entries.
+pub fn blocks(offsets: &[usize], work: usize) -> Vec<Range<usize>> {
+    let (mut blocks, mut start) = (Vec::new(), 0);
+    for end in 1..offsets.len() {
+        if offsets[end] - offsets[start] + end - start >= work || end + 1 == offsets.len() {
+            blocks.push(start..end);
+            start = end;
+        }
+    }
+    blocks
+}
+
+/// Splits `items` into consecutive pieces of the given lengths.
+pub fn split<T>(mut items: &mut [T], lengths: impl IntoIterator<Item = usize>) -> Vec<&mut [T]> {
+    let take = |length| items.split_off_mut(..length).expect("the lengths fit the slice");
+    lengths.into_iter().map(take).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn indices_out_of_range_are_refused() {
+        assert!(Csr::new(vec![0, 1], vec![1], vec![1.0], 2).is_ok());
+        assert!(Csr::new(vec![0, 1], vec![2], vec![1.0], 2).is_err());
+        assert!(Csr::new(vec![0, 2, 1], vec![0], vec![1.0], 2).is_err());
+        assert!(Csr::new(vec![], vec![], vec![], 2).is_err());
+    }
+
+    #[test]
+    fn blocks_cover_every_row_once() {
+        assert_eq!(blocks(&[0, 1, 9, 9, 10], 4), [0..2, 2..4]);
+        assert!(blocks(&[0], 4).is_empty());
+    }
+}

@@ -1,0 +1,206 @@
+//! Edge lists: merging repeats, and turning them into an adjacency matrix.
+
+use rayon::prelude::*;
+
+use crate::csr::{blocks, split};
+use crate::error::{ensure, ensure_below};
+use crate::{Csr, Job, Result};
+
+/// Edges as columns. No relations means relation 0, and no weights means weight 1.
+#[derive(Debug, Clone, Copy)]
+pub struct EdgeList<'a> {
+    pub nodes: usize,
+    pub sources: &'a [u32],
+    pub targets: &'a [u32],
+    pub relations: Option<&'a [u16]>,
+    pub weights: Option<&'a [f64]>,
+}
+
+/// Distinct edges, sorted by source, target and relation. No weights means that all are 1.
+#[derive(Debug, Default, PartialEq)]
+pub struct Merged {
+    pub sources: Vec<u32>,
+    pub targets: Vec<u32>,
+    pub relations: Vec<u16>,
+    pub weights: Option<Vec<f64>>,
+}
+
+/// Edges that a thread handles between two checks of its job.
+const STRIDE: usize = 1 << 16;
+
+impl EdgeList<'_> {
+    fn check(&self) -> Result<()> {
+        let lengths = [
+            Some(self.targets.len()),
+            self.relations.map(<[_]>::len),
+            self.weights.map(<[_]>::len),
+        ];
+        ensure(
+            lengths.iter().flatten().all(|&n| n == self.sources.len()),
+            "edge columns differ in length",
+        )?;
+        ensure(self.nodes < u32::MAX as usize, "too many nodes")?;
+        ensure_below(self.sources, self.nodes, "a source is out of range")?;
+        ensure_below(self.targets, self.nodes, "a target is out of range")
+    }
+
+    #[inline(always)]
+    fn relation(&self, edge: usize) -> u16 {
+        self.relations.map_or(0, |relations| relations[edge])
+    }
+
+    #[inline(always)]
+    fn weight(&self, edge: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[edge])
+    }
+
+    /// Drops edges of zero weight and adds up repeats, in an order that the input's does not affect.
+    pub fn merge(&self, job: &Job) -> Result<Merged> {
+        self.check()?;
+        let item = |edge: usize| {
+            let (key, weight) = ((self.targets[edge], self.relation(edge)), self.weight(edge));
+            [(weight != 0.0).then_some((self.sources[edge], (key, weight.to_bits())))]
+        };
+        let (offsets, items) = sorted_rows(self.nodes, self.sources.len(), item, job)?;
+        let mut merged = Merged::default();
+        merged.sources.reserve_exact(items.len());
+        merged.targets.reserve_exact(items.len());
+        merged.relations.reserve_exact(items.len());
+        for (source, span) in offsets.windows(2).enumerate() {
+            job.check()?;
+            for repeats in items[span[0]..span[1]].chunk_by(|a, b| a.0 == b.0) {
+                let weight: f64 = repeats.iter().map(|item| f64::from_bits(item.1)).sum();
+                if weight != 1.0 || merged.weights.is_some() {
+                    let earlier = merged.sources.len();
+                    merged.weights.get_or_insert_with(|| vec![1.0; earlier]).push(weight);
+                }
+                let (target, relation) = repeats[0].0;
+                merged.sources.push(source as u32);
+                merged.targets.push(target);
+                merged.relations.push(relation);
+            }
+        }
+        Ok(merged)
+    }
+
+    /// The adjacency matrix, with each row sorted by column.
+    ///
+    /// An edge of relation `r` also counts backwards where `both_ways[r]`. Edges of zero weight
+    /// are left out, and the others are clamped to the positive normal range of `f32`.
+    pub fn adjacency(&self, both_ways: &[bool], job: &Job) -> Result<Csr> {
+        self.check()?;
+        ensure_below(
+            self.relations.unwrap_or(&[0]),
+            both_ways.len(),
+            "a relation is out of range",
+        )?;
+        let narrow = |weight: f64| (weight as f32).clamp(f32::MIN_POSITIVE, f32::MAX);
+        let item = |edge: usize| {
+            let (source, target, weight) =
+                (self.sources[edge], self.targets[edge], self.weight(edge));
+            let entry = |column: u32| u64::from(column) << 32 | u64::from(narrow(weight).to_bits());
+            let back = both_ways[usize::from(self.relation(edge))];
+            [
+                (weight > 0.0).then(|| (source, entry(target))),
+                (weight > 0.0 && back).then(|| (target, entry(source))),
+            ]
+        };
+        let (offsets, items) = sorted_rows(self.nodes, self.sources.len(), item, job)?;
+        let mut ends = Vec::with_capacity(offsets.len());
+        let (mut columns, mut values) =
+            (Vec::with_capacity(items.len()), Vec::with_capacity(items.len()));
+        ends.push(0);
+        for span in offsets.windows(2) {
+            job.check()?;
+            for repeats in items[span[0]..span[1]].chunk_by(|a, b| a >> 32 == b >> 32) {
+                columns.push((repeats[0] >> 32) as u32);
+                values.push(narrow(
+                    repeats.iter().map(|&item| f64::from(f32::from_bits(item as u32))).sum(),
+                ));
+            }
+            ends.push(columns.len());
+        }
+        Csr::new(ends, columns, values, self.nodes)
+    }
+}
+
+/// Groups the `(row, item)` pairs of every edge by row, sorts each row, and gives the rows' offsets.
+///
+/// Each thread reads all edges and keeps those of its own rows: reading in order is far cheaper
+/// than the scattered writes, and no two threads write to one place.
+fn sorted_rows<T: Copy + Default + Ord + Send, const N: usize>(
+    rows: usize,
+    edges: usize,
+    pairs: impl Fn(usize) -> [Option<(u32, T)>; N] + Sync,
+    job: &Job,
+) -> Result<(Vec<usize>, Vec<T>)> {
+    let strides = || (0..edges).step_by(STRIDE).map(|start| start..edges.min(start + STRIDE));
+    let mut offsets = vec![0; rows + 1];
+    for stride in strides() {
+        job.check()?;
+        for edge in stride {
+            for (row, _) in pairs(edge).into_iter().flatten() {
+                offsets[row as usize + 1] += 1;
+            }
+        }
+    }
+    for row in 0..rows {
+        offsets[row + 1] += offsets[row];
+    }
+    let mut items = vec![T::default(); offsets[rows]];
+    let shares = blocks(&offsets, (items.len() + rows) / rayon::current_num_threads().min(16) + 1);
+    let pieces =
+        split(&mut items, shares.iter().map(|share| offsets[share.end] - offsets[share.start]));
+    shares.into_par_iter().zip(pieces).try_for_each(|(share, piece)| {
+        let mut next: Vec<_> =
+            offsets[share.clone()].iter().map(|at| at - offsets[share.start]).collect();
+        for stride in strides() {
+            job.check()?;
+            for edge in stride {
+                for (row, item) in pairs(edge).into_iter().flatten() {
+                    if let Some(at) = next.get_mut((row as usize).wrapping_sub(share.start)) {
+                        piece[*at] = item;
+                        *at += 1;
+                    }
+                }
+            }
+        }
+        let mut start = 0;
+        for end in next {
+            piece[start..end].sort_unstable();
+            start = end;
+            job.check()?;
+        }
+        Ok(())
+    })?;
+    Ok((offsets, items))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const EDGES: EdgeList = EdgeList {
+        nodes: 3,
+        sources: &[2, 0, 0, 0, 1],
+        targets: &[2, 1, 1, 1, 2],
+        relations: Some(&[0, 0, 1, 0, 0]),
+        weights: Some(&[1.0, 1.0, 4.0, 2.0, 0.0]),
+    };
+
+    #[test]
+    fn repeats_add_up_and_zero_weights_go() {
+        let merged = EDGES.merge(&Job::default()).unwrap();
+        assert_eq!((merged.sources, merged.targets), (vec![0, 0, 2], vec![1, 1, 2]));
+        assert_eq!((merged.relations, merged.weights), (vec![0, 1, 0], Some(vec![3.0, 4.0, 1.0])));
+    }
+
+    #[test]
+    fn only_undirected_relations_count_backwards() {
+        let matrix = EDGES.adjacency(&[true, false], &Job::default()).unwrap();
+        assert_eq!(
+            matrix,
+            Csr::new(vec![0, 1, 2, 3], vec![1, 0, 2], vec![7.0, 3.0, 2.0], 3).unwrap()
+        );
+    }
+}

@@ -1,0 +1,1 @@
+//! HINE: token sampling and the resampling of θ.
