@@ -8,10 +8,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hine import vector_files
 from hine.arrays import Floats, Objects, row_blocks, scale_to_unit_length
 from hine.embedding.search import Ranking, rank_by_cosine
 from hine.errors import InputError
-from hine.files import PathLike, write_whole
+from hine.files import PathLike
 from hine.nodes import Nodes
 
 Query: TypeAlias = Hashable | list[Hashable] | NDArray[Any]
@@ -153,7 +154,13 @@ class Embedding:
                 raise InputError(f"{node!r} had no edges to learn from, so nothing is like it")
         return rows
 
-    def save(self, path: PathLike) -> None:
-        """Write `ids` and `vectors` to an ``.npz`` file."""
-        with write_whole(path) as draft, draft.open("wb") as file:
-            np.savez(file, ids=self.ids.astype(str), vectors=self.vectors)
+    def save(self, path: PathLike, format: str | None = None) -> None:
+        """Write the vectors in the format that the suffix of `path`, or `format`, names."""
+        vector_files.write(path, self.nodes, self.vectors, format)
+
+    @staticmethod
+    def check_savable(
+        path: PathLike, nodes: Nodes | None = None, format: str | None = None
+    ) -> None:
+        """Raise now what `save` would raise later: for the path, its suffix or the nodes' ids."""
+        vector_files.check(path, nodes, format)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from hine import _core, limits
 from hine.arrays import Codes, Doubles, Mask, Objects, Rows
+from hine.convert.columns import Assembly, assemble
+from hine.convert.sequences import edges_of, nodes_of
 from hine.errors import InputError
+from hine.files import PathLike, write_whole
 from hine.nodes import Nodes
 
 
@@ -71,6 +75,56 @@ class Graph:
         with np.errstate(over="ignore"):
             if not np.isfinite(self.total_weight):
                 raise InputError("the weights add up to more than a float can hold")
+
+    @classmethod
+    def from_assembly(cls, parts: Assembly, directed: bool | Iterable[str] | None = None) -> Graph:
+        relations = parts.relations
+        graph = cls(
+            parts.nodes,
+            parts.sources,
+            parts.targets,
+            weights=parts.weights,
+            relation_codes=None if relations is None else relations.codes,
+            relation_names=() if relations is None else relations.values.tolist(),
+            directed=directed or False,
+        )
+        if directed is None and parts.directed is not None and relations is not None:
+            graph.directed = frozenset(relations.values[np.unique(relations.codes[parts.directed])])
+        return graph
+
+    @classmethod
+    def from_edges(
+        cls,
+        sources: Any,
+        targets: Iterable[Hashable] | None = None,
+        *,
+        weights: Iterable[float] | None = None,
+        relations: str | Iterable[str] | None = None,
+        source_types: str | Iterable[str] | None = None,
+        target_types: str | Iterable[str] | None = None,
+        nodes: Iterable[Hashable] | Mapping[Hashable, str] | None = None,
+        directed: bool | Iterable[str] = False,
+    ) -> Graph:
+        """Make a graph from two sequences of ids, or from one of (source, target) pairs."""
+        if targets is None:
+            sources, targets = zip(*sources, strict=True)
+        edges = edges_of(sources, targets, weights, relations, source_types, target_types)
+        table = None if nodes is None else nodes_of(nodes)
+        return cls.from_assembly(assemble([edges], table), directed)
+
+    def save(self, folder: PathLike) -> None:
+        """Write ``edges.tsv`` and ``nodes.tsv``, which `read_graph` reads back."""
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        relations = np.array(self.relation_names, object)[self.relation_codes]
+        edges = {"source": self.ids[self.sources], "target": self.ids[self.targets]}
+        edges |= {"relation": relations, "weight": self.weights.astype(object)}
+        if self.directed:
+            edges["directed"] = np.array([str(r in self.directed).lower() for r in relations])
+        nodes = {"node": self.ids, "type": self.types, "name": self.names}
+        for name, table in {"nodes": nodes, "edges": edges}.items():
+            rows = [table, *zip(*table.values(), strict=True)]
+            with write_whole(Path(folder, f"{name}.tsv")) as draft:
+                draft.write_text("".join("\t".join(map(str, row)) + "\n" for row in rows), "utf-8")
 
     @property
     def ids(self) -> Objects:

@@ -1,1 +1,5 @@
-"""Reading graphs and embeddings from files, and model files."""
+"""Reading graphs, labels and embeddings from files, and model files."""
+
+from hine.io.graphs import read_embedding, read_graph, read_labels
+
+__all__ = ["read_embedding", "read_graph", "read_labels"]
