@@ -39,7 +39,37 @@ fn nearest<'py>(
     Ok((matrix(py, found.rows, k)?, matrix(py, found.scores, k)?))
 }
 
+#[pyfunction]
+fn group_sums<'py>(
+    py: Python<'py>,
+    workers: &Workers,
+    vectors: PyReadonlyArray2<f32>,
+    groups: PyReadonlyArray1<u32>,
+    count: usize,
+) -> PyResult<Matrix<'py, i64>> {
+    let (vectors, groups) = (table(&vectors)?, slice(&groups)?);
+    matrix(
+        py,
+        workers.run(py, |job| dense::group_sums(vectors, groups, count, job))?,
+        vectors.width(),
+    )
+}
+
+#[pyfunction]
+fn largest_shares(
+    py: Python<'_>,
+    workers: &Workers,
+    vectors: PyReadonlyArray2<f32>,
+    most: usize,
+) -> PyResult<Csr> {
+    let vectors = table(&vectors)?;
+    workers.run(py, |job| dense::largest_shares(vectors, most, job)).map(Csr)
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("SUM_UNIT", dense::SUM_UNIT)?;
+    module.add_function(wrap_pyfunction!(group_sums, module)?)?;
+    module.add_function(wrap_pyfunction!(largest_shares, module)?)?;
     module.add_function(wrap_pyfunction!(smooth, module)?)?;
     module.add_function(wrap_pyfunction!(nearest, module)?)
 }

@@ -2,9 +2,11 @@
 
 mod nearest;
 mod smooth;
+mod sums;
 
 pub use nearest::{Nearest, nearest};
 pub use smooth::smooth;
+pub use sums::{SUM_UNIT, group_sums, largest_shares};
 
 use crate::Result;
 use crate::error::ensure;

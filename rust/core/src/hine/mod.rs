@@ -1,1 +1,131 @@
-//! HINE: token sampling and the resampling of θ.
+//! HINE's Gibbs sampler (Chen and Wang, 2017, section 3.2).
+//!
+//! Each entry of the symmetric adjacency matrix is a token. The entry in row `j` and column `i` is
+//! the token "node `i` has the neighbour `j`", so a row holds everything behind one column of φ.
+//!
+//! A sweep is [`resample_theta`], then [`resample_tokens`]. Each reads only what the step before it
+//! wrote, so rows are independent: any number of threads or machines gives the same bytes. Sums
+//! over all nodes are kept in fixed point, where order does not matter.
+
+mod dirichlet;
+mod supervision;
+mod tally;
+mod theta;
+mod tokens;
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+pub use supervision::{Softmax, evidence_width};
+pub use theta::{ThetaDraw, ThetaStep, resample_theta};
+pub use tokens::{TokenDraw, TokenStep, count_tokens, first_tokens, resample_tokens};
+
+use crate::csr::split;
+use crate::error::ensure;
+use crate::simd::prefetch;
+use crate::{Csr, Job, Result};
+
+/// Tokens in one share of work. Longer rows are handled in pieces of this size.
+const PIECE: usize = 1 << 12;
+/// The fixed-point value of 1 in the η gradient.
+pub const GRADIENT_UNIT: f32 = (1u64 << 31) as f32;
+
+/// Consecutive rows of the token matrix: all of them, or one machine's part.
+#[derive(Debug, Clone, Copy)]
+pub struct Shard<'a> {
+    /// The rows. Columns number the shard's halo: its own nodes and their neighbours, in order.
+    pub tokens: &'a Csr,
+    /// Where the first row's node stands in the halo.
+    pub first: usize,
+    /// Where it stands in the whole graph, which names its random streams.
+    pub start: u64,
+}
+
+impl Shard<'_> {
+    /// Checks that `theta` has a row for each node of the halo.
+    fn check(&self, theta: &Csr) -> Result<()> {
+        let halo = self.tokens.width();
+        ensure(
+            self.first.saturating_add(self.tokens.rows()) <= halo,
+            "the rows must lie in the halo",
+        )?;
+        ensure(theta.rows() == halo, "theta needs a row for each node of the halo")?;
+        ensure((1..=1 << 16).contains(&theta.width()), "dim is out of range")
+    }
+
+    /// Asks for the θ rows of the tokens shortly after `token`: first their places, then the rows.
+    #[inline(always)]
+    fn prefetch(&self, theta: &Csr, token: usize) {
+        if let Some(later) = self.tokens.columns().get(token..token + 17) {
+            prefetch(theta.offsets().as_ptr().wrapping_add(later[16] as usize));
+            let row = theta.offsets()[later[8] as usize];
+            prefetch(theta.columns().as_ptr().wrapping_add(row));
+            prefetch(theta.values().as_ptr().wrapping_add(row));
+        }
+    }
+}
+
+/// Cuts a long row into pieces.
+fn pieces(span: Range<usize>) -> impl IndexedParallelIterator<Item = Range<usize>> {
+    span.clone().into_par_iter().step_by(PIECE).map(move |start| start..span.end.min(start + PIECE))
+}
+
+/// For each entry, its rank among all entries by column and then row.
+///
+/// In a symmetric matrix that is the position of the entry's mirror image.
+pub fn mirror(tokens: &Csr, job: &Job) -> Result<Vec<u32>> {
+    ensure(tokens.entries() <= u32::MAX as usize, "too many tokens")?;
+    let length = tokens.entries().div_ceil(rayon::current_num_threads().min(8)).max(1);
+    let shares = || tokens.columns().par_chunks(length);
+    let count = |share: &[u32]| {
+        let mut counts = vec![0; tokens.width()];
+        for columns in share.chunks(PIECE) {
+            job.check()?;
+            columns.iter().for_each(|&column| counts[column as usize] += 1);
+        }
+        Ok(counts)
+    };
+    let mut next: Vec<Vec<u32>> = shares().map(count).collect::<Result<_>>()?;
+    let mut rank = 0;
+    for column in 0..tokens.width() {
+        for next in &mut next {
+            rank += std::mem::replace(&mut next[column], rank);
+        }
+    }
+    let mut ranks = vec![0; tokens.entries()];
+    ranks.par_chunks_mut(length).zip(shares()).zip(next).try_for_each(
+        |((ranks, share), mut next)| {
+            for (ranks, columns) in ranks.chunks_mut(PIECE).zip(share.chunks(PIECE)) {
+                job.check()?;
+                for (rank, &column) in ranks.iter_mut().zip(columns) {
+                    *rank = next[column as usize];
+                    next[column as usize] += 1;
+                }
+            }
+            Ok(())
+        },
+    )?;
+    Ok(ranks)
+}
+
+/// Shares of rows, each with its part of `per_token`.
+fn token_blocks<'a, T: Send>(
+    tokens: &Csr,
+    per_token: &'a mut [T],
+) -> impl IndexedParallelIterator<Item = (Range<usize>, &'a mut [T])> {
+    let (blocks, offsets) = (tokens.blocks(PIECE), tokens.offsets());
+    let parts = split(per_token, blocks.iter().map(|rows| offsets[rows.end] - offsets[rows.start]));
+    blocks.into_par_iter().zip(parts)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mirror_finds_the_transposed_entry() {
+        let tokens = Csr::new(vec![0, 2, 4, 5], vec![1, 2, 0, 1, 0], vec![1.0; 5], 3).unwrap();
+        assert_eq!(mirror(&tokens, &Job::default()).unwrap(), [2, 4, 0, 3, 1]);
+    }
+}

@@ -1,0 +1,144 @@
+//! The softmax that predicts a node's class from the dimensions of its tokens.
+//!
+//! What a node's tokens need to know about it travels as a row of *evidence*: its class (negative
+//! if it has none), one over its total weight, two unused places, then η·z̄ for each class.
+
+use fearless_simd::{f32x4, prelude::*};
+
+use super::GRADIENT_UNIT;
+use super::tally::Tally;
+use crate::Result;
+use crate::dense::Table;
+use crate::error::ensure;
+use crate::simd::exp;
+
+/// Four classes.
+type Quad = [f32; 4];
+
+/// The width of a row of evidence.
+pub fn evidence_width(classes: usize) -> usize {
+    4 + classes.next_multiple_of(4)
+}
+
+/// η, laid out by dimension with the classes padded to whole vectors.
+pub struct Softmax {
+    eta: Vec<Quad>,
+    /// Added to the logits, so that the padding gets no probability.
+    padding: Vec<Quad>,
+    classes: usize,
+}
+
+impl Softmax {
+    /// `eta` has a row for each dimension and a column for each class.
+    pub fn new(eta: Table, dim: usize) -> Result<Self> {
+        ensure(eta.rows() == dim, "eta needs a row for each dimension")?;
+        let (classes, quads) = (eta.width(), eta.width().div_ceil(4));
+        let mut padded = vec![[0.0; 4]; dim * quads];
+        for (dimension, row) in padded.chunks_mut(quads).enumerate() {
+            row.as_flattened_mut()[..classes].copy_from_slice(eta.row(dimension));
+        }
+        let mut padding = vec![[0.0; 4]; quads];
+        padding.as_flattened_mut()[classes..].fill(-1e30);
+        Ok(Self { eta: padded, padding, classes })
+    }
+
+    pub fn classes(&self) -> usize {
+        self.classes
+    }
+
+    #[inline(always)]
+    fn row(&self, dimension: u32) -> &[Quad] {
+        &self.eta[dimension as usize * self.padding.len()..][..self.padding.len()]
+    }
+
+    /// Fills in a node's `evidence`, adds its term of Eq. 10's sum to `gradient`, and says whether
+    /// its class is the likeliest.
+    #[inline(always)]
+    pub(super) fn observe<S: Simd>(
+        &self,
+        simd: S,
+        class: usize,
+        counts: &Tally,
+        evidence: &mut [f32],
+        gradient: &mut [i64],
+        errors: &mut Vec<Quad>,
+    ) -> bool {
+        let (head, logits) = evidence.as_chunks_mut::<4>().0.split_at_mut(1);
+        let scale = counts.total().recip();
+        head[0] = [class as f32, scale, 0.0, 0.0];
+        let mut top = f32x4::splat(simd, f32::MIN);
+        for (quad, logits) in logits.iter_mut().enumerate() {
+            let mut sum = f32x4::splat(simd, 0.0);
+            for (dimension, count) in counts.entries() {
+                sum =
+                    f32x4::load_array(simd, self.row(dimension)[quad]).mul_add(count * scale, sum);
+            }
+            *logits = sum.to_array();
+            top = top.max(sum + f32x4::load_array(simd, self.padding[quad]));
+        }
+        let (top, mut total) = (top.reduce_max(), 0.0);
+        errors.clear();
+        for (&logits, &padding) in logits.iter().zip(&self.padding) {
+            let odds =
+                exp(simd, f32x4::load_array(simd, logits) + f32x4::load_array(simd, padding) - top);
+            total += odds.reduce_sum();
+            errors.push(odds.to_array());
+        }
+        let errors = &mut errors.as_flattened_mut()[..self.classes];
+        errors[class] -= total;
+        for (dimension, count) in counts.entries() {
+            let factor = count * scale * (GRADIENT_UNIT / total);
+            for (sum, error) in
+                gradient[dimension as usize * self.classes..].iter_mut().zip(&*errors)
+            {
+                *sum = sum.wrapping_sub((error * factor) as i64);
+            }
+        }
+        logits.as_flattened().iter().position(|&logit| logit == top) == Some(class)
+    }
+
+    /// Eq. 9's last factor: divides the `odds` of each of `dimensions` by 1 / p(class | token there).
+    ///
+    /// With f the token's share of its node's weight and a = η·z̄ of the node's other tokens, the
+    /// logits are f·η + c·a. Eq. 7 gives c = 1 − f; `as_printed` has c = −f.
+    #[inline(always)]
+    pub(super) fn weigh<S: Simd>(
+        &self,
+        simd: S,
+        evidence: &[f32],
+        (current, weight): (u32, f32),
+        as_printed: bool,
+        dimensions: &[u32],
+        odds: &mut [f32],
+        sums: &mut [f32],
+    ) {
+        let (head, logits) = evidence.as_chunks::<4>().0.split_at(1);
+        let (class, share) = (head[0][0] as usize, (weight * head[0][1]).min(1.0));
+        if head[0][0] < 0.0 || class >= self.classes {
+            return;
+        }
+        // `logits - share * η[current]` is (1 − f)·a, and `scale` turns that into c·a.
+        let scale = match (share < 1.0 - 1e-5, as_printed) {
+            (false, _) => 0.0,
+            (true, false) => 1.0,
+            (true, true) => -share / (1.0 - share),
+        };
+        let (own, stride) = (self.row(current), self.padding.len());
+        let own_class = logits.as_flattened()[class] - share * own.as_flattened()[class];
+        let sums = &mut sums[..dimensions.len()];
+        for quad in 0..stride {
+            let others = f32x4::load_array(simd, own[quad])
+                .mul_add(-share, f32x4::load_array(simd, logits[quad]));
+            let base =
+                (others - own_class).mul_add(scale, f32x4::load_array(simd, self.padding[quad]));
+            for (sum, &dimension) in sums.iter_mut().zip(dimensions) {
+                let row = dimension as usize * stride;
+                let eta = f32x4::load_array(simd, self.eta[row + quad])
+                    - self.eta.as_flattened()[4 * row + class];
+                let part = exp(simd, eta.mul_add(share, base).min(60.0)).reduce_sum();
+                *sum = if quad == 0 { part } else { *sum + part };
+            }
+        }
+        odds.iter_mut().zip(&*sums).for_each(|(odds, sum)| *odds /= sum);
+    }
+}

@@ -1,0 +1,73 @@
+//! A sum of sparse vectors, in time that does not depend on their width.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::{PIECE, pieces};
+
+pub struct Tally {
+    sums: Vec<f32>,
+    /// The dimensions with a sum, in the order met, and one spare place.
+    met: Vec<u32>,
+    count: usize,
+}
+
+impl Tally {
+    pub fn new(dim: usize) -> Self {
+        Self { sums: vec![0.0; dim], met: vec![0; dim + 1], count: 0 }
+    }
+
+    /// Adds to each dimension its amount, or the smallest normal float if that is more.
+    #[inline(always)]
+    pub fn add(&mut self, amounts: impl IntoIterator<Item = (u32, f32)>) {
+        let (sums, met, mut count) = (&mut self.sums[..], &mut self.met[..], self.count);
+        for (dimension, amount) in amounts {
+            let sum = &mut sums[dimension as usize];
+            met[count] = dimension;
+            count += usize::from(sum.to_bits() == 0);
+            *sum += if amount > f32::MIN_POSITIVE { amount } else { f32::MIN_POSITIVE };
+        }
+        self.count = count;
+    }
+
+    /// Adds what `add` finds in the tokens of `span`. A long span is shared among threads.
+    #[inline(always)]
+    pub fn add_span(&mut self, span: Range<usize>, add: impl Fn(&mut Self, Range<usize>) + Sync) {
+        if span.len() <= PIECE {
+            return add(self, span);
+        }
+        let of_piece = |piece| {
+            let mut part = Self::new(self.sums.len());
+            add(&mut part, piece);
+            part.entries().collect::<Vec<_>>()
+        };
+        let parts: Vec<_> = pieces(span).map(of_piece).collect();
+        self.add(parts.into_iter().flatten());
+    }
+
+    /// The sums of all dimensions.
+    #[inline(always)]
+    pub fn sums(&self) -> &[f32] {
+        &self.sums
+    }
+
+    /// The dimensions that have a sum, with it.
+    #[inline(always)]
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = (u32, f32)> + Clone {
+        self.met[..self.count].iter().map(|&dimension| (dimension, self.sums[dimension as usize]))
+    }
+
+    #[inline(always)]
+    pub fn total(&self) -> f32 {
+        self.entries().map(|(_, sum)| sum).sum()
+    }
+
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        for &dimension in &self.met[..self.count] {
+            self.sums[dimension as usize] = 0.0;
+        }
+        self.count = 0;
+    }
+}
