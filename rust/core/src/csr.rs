@@ -41,12 +41,16 @@ impl Csr {
 
     /// Appends a row.
     #[inline(always)]
-    pub fn push(&mut self, entries: impl IntoIterator<Item = (u32, f32)>) {
-        for (column, value) in entries {
-            assert!((column as usize) < self.width);
-            self.columns.push(column);
-            self.values.push(value);
-        }
+    pub fn push(&mut self, entries: impl Iterator<Item = (u32, f32)> + Clone) {
+        let width = self.width;
+        self.columns.extend(
+            entries
+                .clone()
+                .map(|(column, _)| column)
+                .inspect(|&column| assert!((column as usize) < width)),
+        );
+        self.values.extend(entries.map(|(_, value)| value));
+        assert_eq!(self.columns.len(), self.values.len());
         self.offsets.push(self.columns.len());
     }
 

@@ -1,7 +1,7 @@
 //! Vector arithmetic shared by the kernels, generic over the SIMD level.
 
 pub use fearless_simd::Level;
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, prelude::*};
 
 /// The levels that this processor supports, with their names, from plainest to widest.
 pub fn levels() -> Vec<(&'static str, Level)> {
@@ -59,6 +59,23 @@ where
     series * V::from_bits(rounded.to_bits() << 23)
 }
 
+/// ln x for positive normal x, to a relative error of 1e-6.
+#[inline(always)]
+pub fn ln<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
+    // x = m·2ᵉ with m between √½ and √2, and ln m = 2·atanh((m − 1) / (m + 1)).
+    const LOW: u32 = std::f32::consts::FRAC_1_SQRT_2.to_bits();
+    let shifted = x.to_bits() - LOW;
+    let power: f32x8<S> = (shifted.cast_signed() >> 23).to_float();
+    let m = f32x8::from_bits((shifted & 0x7F_FFFF) + LOW);
+    let s = (m - 1.0) / (m + 1.0);
+    let square = s * s;
+    let series = f32x8::splat(simd, 2.0 / 7.0)
+        .mul_add(square, 0.4)
+        .mul_add(square, 2.0 / 3.0)
+        .mul_add(square, 2.0);
+    power.mul_add(std::f32::consts::LN_2, s * series)
+}
+
 /// The dot product of two slices of one length.
 #[inline(always)]
 pub fn dot<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
@@ -82,6 +99,16 @@ mod tests {
             for x in (-800..800).map(|step| step as f32 / 10.0) {
                 let found = dispatch!(level, simd => exp(simd, f32x4::splat(simd, x))[0]);
                 assert!((found / x.exp() - 1.0).abs() < 1e-5, "{name}: exp({x}) = {found}");
+            }
+        }
+    }
+
+    #[test]
+    fn ln_matches_the_standard_library_at_every_level() {
+        for (name, level) in levels() {
+            for x in (-800..800).map(|step| (step as f32 / 10.0 + 0.01).exp()) {
+                let found = dispatch!(level, simd => ln(simd, f32x8::splat(simd, x))[0]);
+                assert!((found / x.ln() - 1.0).abs() < 1e-6, "{name}: ln({x}) = {found}");
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The softmax that predicts a node's class from the dimensions of its tokens.
 //!
-//! What a node's tokens need to know about it travels as a row of *evidence*: its class (negative
-//! if it has none), one over its total weight, two unused places, then η·z̄ for each class.
+//! What a node's tokens need to know about it travels as a row of *evidence*: its class, one
+//! over its total weight, two unused places, then η·z̄ for each class. With no class it is zeros.
 
 use fearless_simd::{f32x4, prelude::*};
 
@@ -26,6 +26,8 @@ pub struct Softmax {
     /// Added to the logits, so that the padding gets no probability.
     padding: Vec<Quad>,
     classes: usize,
+    /// The most by which two dimensions differ in the gap between two classes' η, or more.
+    spread: f32,
 }
 
 impl Softmax {
@@ -39,7 +41,12 @@ impl Softmax {
         }
         let mut padding = vec![[0.0; 4]; quads];
         padding.as_flattened_mut()[classes..].fill(-1e30);
-        Ok(Self { eta: padded, padding, classes })
+        let range = |class| {
+            let column = || eta.values()[class..].iter().step_by(classes).copied();
+            column().fold(f32::MIN, f32::max) - column().fold(f32::MAX, f32::min)
+        };
+        let spread = 2.0 * (0..classes).map(range).fold(0.0, f32::max);
+        Ok(Self { eta: padded, padding, classes, spread })
     }
 
     pub fn classes(&self) -> usize {
@@ -97,48 +104,52 @@ impl Softmax {
         logits.as_flattened().iter().position(|&logit| logit == top) == Some(class)
     }
 
-    /// Eq. 9's last factor: divides the `odds` of each of `dimensions` by 1 / p(class | token there).
+    /// A number ρ such that Eq. 9's last factor is at least ρ times as large in any dimension as in
+    /// any other, for a token of this `weight`. It is 1 if the token's node has no class.
+    #[inline(always)]
+    pub(super) fn flatness(&self, evidence: &[f32], weight: f32) -> f32 {
+        1.0 - (weight * evidence[1] * self.spread).min(1.0)
+    }
+
+    /// Eq. 9's last factor: p(the node's class) with the token in each of `dimensions`.
     ///
     /// With f the token's share of its node's weight and a = η·z̄ of the node's other tokens, the
     /// logits are f·η + c·a. Eq. 7 gives c = 1 − f; `as_printed` has c = −f.
     #[inline(always)]
-    pub(super) fn weigh<S: Simd>(
+    pub(super) fn factors<S: Simd>(
         &self,
         simd: S,
         evidence: &[f32],
         (current, weight): (u32, f32),
         as_printed: bool,
         dimensions: &[u32],
-        odds: &mut [f32],
-        sums: &mut [f32],
+        factors: &mut [f32],
     ) {
         let (head, logits) = evidence.as_chunks::<4>().0.split_at(1);
-        let (class, share) = (head[0][0] as usize, (weight * head[0][1]).min(1.0));
-        if head[0][0] < 0.0 || class >= self.classes {
-            return;
-        }
+        let (class, share) =
+            ((head[0][0] as usize).min(self.classes - 1), (weight * head[0][1]).min(1.0));
         // `logits - share * η[current]` is (1 − f)·a, and `scale` turns that into c·a.
         let scale = match (share < 1.0 - 1e-5, as_printed) {
             (false, _) => 0.0,
             (true, false) => 1.0,
             (true, true) => -share / (1.0 - share),
         };
-        let (own, stride) = (self.row(current), self.padding.len());
+        let own = self.row(current);
         let own_class = logits.as_flattened()[class] - share * own.as_flattened()[class];
-        let sums = &mut sums[..dimensions.len()];
-        for quad in 0..stride {
-            let others = f32x4::load_array(simd, own[quad])
-                .mul_add(-share, f32x4::load_array(simd, logits[quad]));
-            let base =
-                (others - own_class).mul_add(scale, f32x4::load_array(simd, self.padding[quad]));
-            for (sum, &dimension) in sums.iter_mut().zip(dimensions) {
-                let row = dimension as usize * stride;
-                let eta = f32x4::load_array(simd, self.eta[row + quad])
-                    - self.eta.as_flattened()[4 * row + class];
-                let part = exp(simd, eta.mul_add(share, base).min(60.0)).reduce_sum();
-                *sum = if quad == 0 { part } else { *sum + part };
+        for (factor, &dimension) in factors.iter_mut().zip(dimensions) {
+            let (row, mut sum) = (self.row(dimension), f32x4::splat(simd, 0.0));
+            for (((&eta, &own), &logits), &padding) in
+                row.iter().zip(own).zip(logits).zip(&self.padding)
+            {
+                let others = f32x4::load_array(simd, own)
+                    .mul_add(-share, f32x4::load_array(simd, logits))
+                    - own_class;
+                let eta = f32x4::load_array(simd, eta) - row.as_flattened()[class];
+                let gaps =
+                    eta.mul_add(share, others.mul_add(scale, f32x4::load_array(simd, padding)));
+                sum += exp(simd, gaps.min(60.0));
             }
+            *factor = sum.reduce_sum().recip();
         }
-        odds.iter_mut().zip(&*sums).for_each(|(odds, sum)| *odds /= sum);
     }
 }

@@ -46,10 +46,24 @@ impl Tally {
         self.add(parts.into_iter().flatten());
     }
 
-    /// The sums of all dimensions.
     #[inline(always)]
-    pub fn sums(&self) -> &[f32] {
-        &self.sums
+    pub fn get(&self, dimension: u32) -> f32 {
+        self.sums[dimension as usize]
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.count
+    }
+
+    /// Moves the sums to `out` and returns their dimensions, leaving the tally empty.
+    #[inline(always)]
+    pub fn drain(&mut self, out: &mut [f32]) -> &[u32] {
+        let dimensions = &self.met[..std::mem::take(&mut self.count)];
+        for (out, &dimension) in out.iter_mut().zip(dimensions) {
+            *out = std::mem::take(&mut self.sums[dimension as usize]);
+        }
+        dimensions
     }
 
     /// The dimensions that have a sum, with it.

@@ -136,10 +136,9 @@ impl ThetaStep<'_> {
     ) {
         let (tokens, dim) = (self.shard.tokens, self.theta.width());
         let (mut alpha, mut dirichlet, mut errors) =
-            (Tally::new(dim), Dirichlet::default(), Vec::new());
+            (Tally::new(dim), Dirichlet::new(dim), Vec::new());
         let width = evidence.len() / rows.len();
         for (index, row) in rows.enumerate() {
-            alpha.clear();
             alpha.add_span(
                 tokens.span(row),
                 #[inline(always)]
@@ -162,8 +161,6 @@ impl ThetaStep<'_> {
                         &mut errors,
                     ));
                     sums.supervised += 1;
-                } else {
-                    evidence[0] = -1.0;
                 }
             }
             if let Some((dimensions, strengths)) = self.guides.map(|guides| guides.row(row)) {
@@ -180,14 +177,20 @@ impl ThetaStep<'_> {
                 #[inline(always)]
                 |alpha, span| self.add_prior(alpha, span),
             );
-            if let Some(mean) = mean.get_mut(index * dim..(index + 1) * dim) {
-                let scale = alpha.total().recip();
-                alpha
-                    .entries()
-                    .for_each(|(dimension, sum)| mean[dimension as usize] += sum * scale);
+            let dimensions = alpha.drain(dirichlet.reset(alpha.len()));
+            let mean = mean.get_mut(index * dim..(index + 1) * dim);
+            if let Some(mean) = &mean {
+                dimensions.iter().for_each(|&dimension| {
+                    prefetch(mean.as_ptr().wrapping_add(dimension as usize))
+                });
             }
-            let mut random = random::stream(self.key, &[self.shard.start.wrapping_add(row as u64)]);
-            theta.push(dirichlet.draw(alpha.entries(), self.floor, &mut random));
+            let key = random::key(self.key, &[self.shard.start.wrapping_add(row as u64)]);
+            theta.push(dirichlet.draw(simd, dimensions, self.floor, key));
+            if let Some(mean) = mean {
+                for (&dimension, share) in dimensions.iter().zip(dirichlet.mean(simd)) {
+                    mean[dimension as usize] += share;
+                }
+            }
         }
     }
 

@@ -1,8 +1,9 @@
 //! Sampling each token's dimension z (Eq. 9).
 
+use std::mem::replace;
 use std::ops::Range;
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::{dispatch, f32x8, prelude::*};
 use rayon::prelude::*;
 
 use super::supervision::{Softmax, evidence_width};
@@ -11,7 +12,7 @@ use super::{PIECE, Shard, pieces, token_blocks};
 use crate::dense::Table;
 use crate::error::{ensure, ensure_below};
 use crate::random::{derive, key, unit};
-use crate::simd::prefetch;
+use crate::simd::{ln, prefetch};
 use crate::{Csr, Job, Result};
 
 /// What a draw of z depends on.
@@ -53,31 +54,35 @@ impl TokenDraw {
 /// Draws every token's dimension anew, given the last draw of all the others.
 pub fn resample_tokens(step: &TokenStep, job: &Job) -> Result<(Vec<u16>, TokenDraw)> {
     step.check()?;
-    let (tokens, dim) = (step.shard.tokens, step.theta.width());
-    let mut z = vec![0; tokens.entries()];
-    let draw_rows = |(rows, mut out): (Range<usize>, &mut [u16])| {
-        let (mut counts, mut scratch, mut seen) =
-            (Tally::new(dim), vec![0.0; 2 * dim], TokenDraw::default());
-        for row in rows {
-            let span = tokens.span(row);
-            let out = out.split_off_mut(..span.len()).expect("each token has a place");
-            count_row(tokens, step.z, row, &mut counts);
-            let draw = |span, out: &mut [u16], scratch: &mut [f32]| dispatch!(job.level, simd => step.draw_span(simd, row, span, counts.sums(), out, scratch));
-            seen = seen.join(if span.len() <= PIECE {
-                draw(span, out, &mut scratch)
-            } else {
-                let draws = pieces(span)
-                    .zip(out.par_chunks_mut(PIECE))
-                    .map(|(span, out)| draw(span, out, &mut vec![0.0; 2 * dim]));
-                draws.reduce(TokenDraw::default, TokenDraw::join)
-            });
-        }
-        job.check().map(|()| seen)
-    };
-    let seen = token_blocks(tokens, &mut z)
-        .map(draw_rows)
+    let mut z = vec![0; step.shard.tokens.entries()];
+    let seen = token_blocks(step.shard.tokens, &mut z)
+        .map(|(rows, out)| {
+            job.check().map(|()| dispatch!(job.level, simd => step.draw_rows(simd, rows, out)))
+        })
         .try_reduce(TokenDraw::default, |a, b| Ok(a.join(b)))?;
     Ok((z, seen))
+}
+
+/// One thread's working space.
+struct Scratch {
+    /// φ of the row's node in each dimension.
+    phi: Vec<f32>,
+    /// Running sums of a token's odds, and their supervised factors.
+    odds: Vec<f32>,
+    factors: Vec<f32>,
+    /// Σₖ θₖφₖ of each token drawn so far.
+    likelihoods: Vec<f32>,
+}
+
+impl Scratch {
+    fn new(phi: Vec<f32>, tokens: usize) -> Self {
+        Self {
+            odds: phi.clone(),
+            factors: phi.clone(),
+            phi,
+            likelihoods: Vec::with_capacity(tokens + 8),
+        }
+    }
 }
 
 impl TokenStep<'_> {
@@ -93,6 +98,60 @@ impl TokenStep<'_> {
         ensure(self.supervision.as_ref().is_none_or(fits), "the evidence has the wrong shape")
     }
 
+    /// Eq. 9's middle factor, for a node with `count` in `dimension`, less a token of weight `own`.
+    #[inline(always)]
+    fn phi(&self, dimension: u32, count: f32, own: f32) -> f32 {
+        (count - own + self.beta.0)
+            / ((self.totals[dimension as usize] - own).max(0.0) + self.beta.1)
+    }
+
+    #[inline(always)]
+    fn draw_rows<S: Simd>(&self, simd: S, rows: Range<usize>, out: &mut [u16]) -> TokenDraw {
+        let (tokens, dim) = (self.shard.tokens, self.theta.width());
+        let unseen: Vec<_> =
+            (0..dim as u32).map(|dimension| self.phi(dimension, 0.0, 0.0)).collect();
+        let (mut counts, mut scratch) = (Tally::new(dim), Scratch::new(unseen.clone(), out.len()));
+        let first = tokens.offsets()[rows.start];
+        for row in rows {
+            let span = tokens.span(row);
+            let out = &mut out[span.start - first..span.end - first];
+            count_row(tokens, self.z, row, &mut counts);
+            for (dimension, count) in counts.entries() {
+                scratch.phi[dimension as usize] = self.phi(dimension, count, 0.0);
+            }
+            if span.len() <= PIECE {
+                self.draw_span(simd, row, span, &counts, out, &mut scratch);
+            } else {
+                let draw_piece = |(span, out): (Range<usize>, &mut [u16])| {
+                    let mut own = Scratch::new(scratch.phi.clone(), out.len());
+                    simd.vectorize(
+                        #[inline(always)]
+                        || self.draw_span(simd, row, span, &counts, out, &mut own),
+                    );
+                    own.likelihoods
+                };
+                let likelihoods: Vec<_> =
+                    pieces(span).zip(out.par_chunks_mut(PIECE)).map(draw_piece).collect();
+                scratch.likelihoods.extend(likelihoods.into_iter().flatten());
+            }
+            for (dimension, _) in counts.entries() {
+                scratch.phi[dimension as usize] = unseen[dimension as usize];
+            }
+        }
+        scratch.likelihoods.resize(out.len().next_multiple_of(8), 1.0);
+        for lanes in scratch.likelihoods.as_chunks_mut::<8>().0 {
+            *lanes = (ln(simd, f32x8::load_array(simd, *lanes).max(f32::MIN_POSITIVE)) * self.unit)
+                .to_array();
+        }
+        let terms = scratch
+            .likelihoods
+            .iter()
+            .zip(&tokens.values()[first..])
+            .map(|(log, weight)| (log * weight) as i64);
+        let moved = out.iter().zip(&self.z[first..]).filter(|(new, old)| new != old).count();
+        TokenDraw { log_likelihood: terms.fold(0, i64::wrapping_add), moved: moved as u64 }
+    }
+
     /// Eq. 9 for the tokens in `span` of one row, whose weight in each dimension is `counts`.
     #[inline(always)]
     fn draw_span<S: Simd>(
@@ -100,17 +159,16 @@ impl TokenStep<'_> {
         simd: S,
         row: usize,
         span: Range<usize>,
-        counts: &[f32],
+        counts: &Tally,
         out: &mut [u16],
-        scratch: &mut [f32],
-    ) -> TokenDraw {
-        let (tokens, (beta, beta_sum)) = (self.shard.tokens, self.beta);
+        scratch: &mut Scratch,
+    ) {
+        let tokens = self.shard.tokens;
         let (row_key, row_start) =
             (key(self.key, &[self.shard.start.wrapping_add(row as u64)]), tokens.span(row).start);
-        let (odds, sums) = scratch.split_at_mut(counts.len());
-        let totals = &self.totals[..counts.len()];
-        let mut seen = TokenDraw::default();
-        for (token, out) in span.zip(out) {
+        let (phi, done) = (&mut scratch.phi[..], scratch.likelihoods.len());
+        scratch.likelihoods.resize(done + out.len(), 1.0);
+        for ((token, out), likelihood) in span.zip(out).zip(&mut scratch.likelihoods[done..]) {
             self.shard.prefetch(self.theta, token);
             let (owner, weight, current) = (
                 tokens.columns()[token] as usize,
@@ -118,56 +176,77 @@ impl TokenStep<'_> {
                 u32::from(self.z[token]),
             );
             let (dimensions, shares) = self.theta.row(owner);
-            let Some(odds) = odds.get_mut(..dimensions.len()).filter(|odds| !odds.is_empty())
+            let Some(odds) =
+                scratch.odds.get_mut(..dimensions.len()).filter(|odds| !odds.is_empty())
             else {
                 *out = current as u16;
                 continue;
             };
-            let mut likelihood = f32::MIN_POSITIVE;
-            for ((odds, &dimension), share) in odds.iter_mut().zip(dimensions).zip(shares) {
-                let own = f32::from_bits(weight.to_bits() * u32::from(dimension == current));
-                let (count, total) =
-                    (counts[dimension as usize] - own, (totals[dimension as usize] - own).max(0.0));
-                *odds = share * (count + beta) / (total + beta_sum);
-                likelihood += *odds;
-            }
+            let with_own =
+                replace(&mut phi[current as usize], self.phi(current, counts.get(current), weight));
+            let terms = dimensions
+                .iter()
+                .zip(shares)
+                .map(|(&dimension, share)| share * phi[dimension as usize]);
+            *likelihood = accumulate(terms.clone(), odds);
+            let bits = derive(row_key, (token - row_start) as u64);
             if let Some((softmax, evidence, as_printed)) = &self.supervision {
                 if let Some(&later) = tokens.columns().get(token + 8) {
                     prefetch(
                         evidence.values().as_ptr().wrapping_add(later as usize * evidence.width()),
                     );
                 }
-                softmax.weigh(
-                    simd,
-                    evidence.row(owner),
-                    (current, weight),
-                    *as_printed,
-                    dimensions,
-                    odds,
-                    sums,
-                );
+                // The conditional is ρ times the unsupervised one plus a remainder, so the costly
+                // factors are needed only for the 1 − ρ of draws that fall to the remainder.
+                let flatness = softmax.flatness(evidence.row(owner), weight);
+                if unit(bits << 32) >= flatness {
+                    softmax.factors(
+                        simd,
+                        evidence.row(owner),
+                        (current, weight),
+                        *as_printed,
+                        dimensions,
+                        &mut scratch.factors,
+                    );
+                    remainder(terms.zip(&scratch.factors), flatness, odds);
+                }
             }
-            let drawn = dimensions[choose(odds, unit(derive(row_key, (token - row_start) as u64)))];
-            *out = drawn as u16;
-            seen = seen.join(TokenDraw {
-                log_likelihood: (weight * self.unit * likelihood.ln()) as i64,
-                moved: u64::from(drawn != current),
-            });
+            phi[current as usize] = with_own;
+            *out = dimensions[choose(odds, unit(bits))] as u16;
         }
-        seen
     }
 }
 
-/// The position that the uniform number `at` picks among `odds`, which are not empty.
+/// Turns the running sums of unsupervised odds into those of the supervised odds less `flatness`
+/// times the unsupervised, both scaled to sum to 1.
+#[inline(never)]
+fn remainder<'a>(
+    terms: impl Iterator<Item = (f32, &'a f32)> + Clone,
+    flatness: f32,
+    sums: &mut [f32],
+) {
+    let even = flatness * terms.clone().map(|(odds, factor)| odds * factor).sum::<f32>()
+        / sums[sums.len() - 1];
+    accumulate(terms.map(|(odds, factor)| odds * (factor - even).max(0.0)), sums);
+}
+
+/// Writes the running sums of `terms` to `sums`, and returns the last.
 #[inline(always)]
-fn choose(odds: &[f32], at: f32) -> usize {
-    let mut rest = at * odds.iter().sum::<f32>();
-    let mut passed = 0;
-    for odds in &odds[..odds.len() - 1] {
-        rest -= odds;
-        passed += usize::from(rest >= 0.0);
+fn accumulate(terms: impl Iterator<Item = f32>, sums: &mut [f32]) -> f32 {
+    let mut total = 0.0;
+    for (sum, term) in sums.iter_mut().zip(terms) {
+        total += term;
+        *sum = total;
     }
-    passed
+    total
+}
+
+/// The position that the uniform number `at` picks among running `sums`, which are not empty.
+#[inline(always)]
+fn choose(sums: &[f32], at: f32) -> usize {
+    let (earlier, last) = sums.split_at(sums.len() - 1);
+    let mark = at * last[0];
+    earlier.partition_point(|&sum| sum <= mark)
 }
 
 /// Gives each token a first dimension, from the θ of one of its two ends at random.
@@ -177,7 +256,7 @@ pub fn first_tokens(shard: Shard, theta: &Csr, seed: u64, job: &Job) -> Result<V
     shard.check(theta)?;
     let mut z = vec![0; shard.tokens.entries()];
     token_blocks(shard.tokens, &mut z).try_for_each(|(rows, out)| {
-        let mut out = out.iter_mut();
+        let (mut out, mut sums) = (out.iter_mut(), Vec::new());
         for row in rows {
             let row_key = key(seed, &[shard.start.wrapping_add(row as u64)]);
             for ((place, &owner), out) in (0..).zip(shard.tokens.row(row).0).zip(&mut out) {
@@ -186,7 +265,11 @@ pub fn first_tokens(shard: Shard, theta: &Csr, seed: u64, job: &Job) -> Result<V
                     theta.row(if bits & 1 == 0 { owner as usize } else { shard.first + row });
                 *out = match dimensions {
                     [] => ((bits >> 1) % theta.width() as u64) as u16,
-                    _ => dimensions[choose(shares, unit(bits))] as u16,
+                    _ => {
+                        sums.resize(shares.len(), 0.0);
+                        accumulate(shares.iter().copied(), &mut sums);
+                        dimensions[choose(&sums, unit(bits))] as u16
+                    }
                 };
             }
         }
