@@ -1,0 +1,57 @@
+from collections.abc import Sequence
+from typing import Self, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import Csr, Workers
+
+__all__ = ["END", "Walker", "WindowTrainer", "gather", "initialise"]
+
+_Table: TypeAlias = NDArray[np.float32]
+_Rows: TypeAlias = NDArray[np.uint32]
+_Codes: TypeAlias = NDArray[np.uint16]
+_Key: TypeAlias = Sequence[int]
+_Rule: TypeAlias = tuple[float, int, int, float | None]
+
+END: int
+
+def initialise(workers: Workers, table: _Table, dim: int, key: _Key) -> None: ...
+def gather(workers: Workers, source: _Table, rows: _Rows, out: _Table) -> None: ...
+
+@final
+class Walker:
+    def __new__(
+        cls,
+        workers: Workers,
+        graph: Csr,
+        p: float = 1.0,
+        q: float = 1.0,
+        metapaths: tuple[_Codes, Sequence[tuple[int, int | None]]] | None = None,
+    ) -> Self: ...
+    def walks(self, workers: Workers, starts: _Rows, length: int, key: _Key) -> _Rows: ...
+    def visits(
+        self, workers: Workers, starts: _Rows, length: int, key: _Key
+    ) -> NDArray[np.uint64]: ...
+
+@final
+class WindowTrainer:
+    def __new__(
+        cls,
+        workers: Workers,
+        slots: _Rows,
+        classes: _Codes,
+        noise: Csr,
+        parts: int,
+        window: tuple[int, float],
+        lock_free: bool,
+    ) -> Self: ...
+    def train(
+        self,
+        workers: Workers,
+        vectors: _Table,
+        contexts: _Table,
+        walks: _Rows,
+        rule: _Rule,
+        key: _Key,
+    ) -> list[float]: ...

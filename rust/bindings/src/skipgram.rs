@@ -1,7 +1,167 @@
 //! `hine._core.skipgram`.
 
+use hine_core::random::key;
+use hine_core::skipgram::{self, Course, Noise, Objective, Parts, State, Windows};
+use numpy::prelude::*;
+use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use crate::arrays::{matrix, slice, slice_mut, table};
+use crate::graph::Csr;
+use crate::workers::Workers;
+
+/// The tuple (rate, negatives, pooled, penalty). A penalty selects the squared loss.
+#[derive(FromPyObject)]
+struct Rule(f32, u16, u16, Option<f32>);
+
+impl From<Rule> for skipgram::Rule {
+    fn from(Rule(rate, negatives, pooled, penalty): Rule) -> Self {
+        let objective =
+            penalty.map_or(Objective::Logistic, |penalty| Objective::Squared { penalty });
+        Self { objective, rate, negatives: negatives.into(), pooled: pooled.into() }
+    }
+}
+
+/// A seed, followed by the path of a random stream under it.
+#[derive(FromPyObject)]
+struct Key(Vec<u64>);
+
+impl Key {
+    fn get(&self) -> u64 {
+        key(0, &self.0)
+    }
+}
+
+#[pyfunction]
+fn initialise(
+    py: Python<'_>,
+    workers: &Workers,
+    mut table: PyReadwriteArray2<f32>,
+    dim: usize,
+    key: Key,
+) -> PyResult<()> {
+    let (width, table) = (table.shape()[1], slice_mut(&mut table)?);
+    workers.run(py, |job| skipgram::initialise(table, width, dim, key.get(), job))
+}
+
+#[pyfunction]
+fn gather(
+    py: Python<'_>,
+    workers: &Workers,
+    source: PyReadonlyArray2<f32>,
+    rows: PyReadonlyArray1<u32>,
+    mut out: PyReadwriteArray2<f32>,
+) -> PyResult<()> {
+    let (source, rows, dim, out) =
+        (table(&source)?, slice(&rows)?, out.shape()[1], slice_mut(&mut out)?);
+    workers.run(py, |job| skipgram::gather(source, rows, out, dim, job))
+}
+
+/// Each node's type, and each state's type and successor.
+type Metapaths<'py> = (PyReadonlyArray1<'py, u16>, Vec<(u16, Option<usize>)>);
+
+#[pyclass(frozen, module = "hine._core.skipgram")]
+struct Walker {
+    graph: Py<Csr>,
+    walker: skipgram::Walker,
+}
+
+#[pymethods]
+impl Walker {
+    #[new]
+    #[pyo3(signature = (workers, graph, p = 1.0, q = 1.0, metapaths = None))]
+    fn new(
+        py: Python<'_>,
+        workers: &Workers,
+        graph: Py<Csr>,
+        p: f32,
+        q: f32,
+        metapaths: Option<Metapaths>,
+    ) -> PyResult<Self> {
+        let course = match metapaths {
+            Some((kinds, states)) => Course::Metapaths {
+                kinds: slice(&kinds)?.to_vec(),
+                states: states.into_iter().map(|(kind, next)| State { kind, next }).collect(),
+            },
+            None if (p, q) == (1.0, 1.0) => Course::Free,
+            None => Course::Biased { p, q },
+        };
+        let walker = workers.run(py, |job| skipgram::Walker::new(&graph.get().0, course, job))?;
+        Ok(Self { graph, walker })
+    }
+
+    fn walks<'py>(
+        &self,
+        py: Python<'py>,
+        workers: &Workers,
+        starts: PyReadonlyArray1<u32>,
+        length: usize,
+        key: Key,
+    ) -> PyResult<Bound<'py, PyArray2<u32>>> {
+        let (graph, starts) = (&self.graph.get().0, slice(&starts)?);
+        let walks =
+            workers.run(py, |job| self.walker.walks(graph, starts, length, key.get(), job))?;
+        matrix(py, walks, length)
+    }
+
+    fn visits<'py>(
+        &self,
+        py: Python<'py>,
+        workers: &Workers,
+        starts: PyReadonlyArray1<u32>,
+        length: usize,
+        key: Key,
+    ) -> PyResult<Bound<'py, PyArray1<u64>>> {
+        let (graph, starts) = (&self.graph.get().0, slice(&starts)?);
+        let visits =
+            workers.run(py, |job| self.walker.visits(graph, starts, length, key.get(), job))?;
+        Ok(visits.into_pyarray(py))
+    }
+}
+
+#[pyclass(module = "hine._core.skipgram")]
+struct WindowTrainer(skipgram::WindowTrainer);
+
+#[pymethods]
+impl WindowTrainer {
+    #[new]
+    fn new(
+        workers: PyRef<Workers>,
+        slots: PyReadonlyArray1<u32>,
+        classes: PyReadonlyArray1<u16>,
+        noise: &Csr,
+        parts: usize,
+        window: (usize, f32),
+        lock_free: bool,
+    ) -> PyResult<Self> {
+        let (slots, classes) = (slice(&slots)?.to_vec(), slice(&classes)?.to_vec());
+        let windows = Windows { reach: window.0, share: window.1 };
+        workers.run(workers.py(), |job| {
+            let noise = Noise::new(noise.0.clone(), Parts::new(parts)?, job)?;
+            skipgram::WindowTrainer::new(slots, classes, noise, windows, lock_free).map(Self)
+        })
+    }
+
+    fn train(
+        &mut self,
+        workers: PyRef<Workers>,
+        mut vectors: PyReadwriteArray2<f32>,
+        mut contexts: PyReadwriteArray2<f32>,
+        walks: PyReadonlyArray2<u32>,
+        rule: Rule,
+        key: Key,
+    ) -> PyResult<[f64; 4]> {
+        let (width, walks) = (vectors.shape()[1], (slice(&walks)?, walks.shape()[1]));
+        let tables = [slice_mut(&mut vectors)?, slice_mut(&mut contexts)?];
+        let train = |job: &_| self.0.train(tables, width, walks, rule.into(), key.get(), job);
+        Ok(workers.run(workers.py(), train)?.0)
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("END", skipgram::END)?;
+    module.add_class::<Walker>()?;
+    module.add_class::<WindowTrainer>()?;
+    module.add_function(wrap_pyfunction!(gather, module)?)?;
+    module.add_function(wrap_pyfunction!(initialise, module)?)
 }

@@ -1,1 +1,17 @@
-//! Skip-gram with negative sampling.
+//! Skip-gram with negative sampling: one SGD step, and edges and walks as its sources of pairs.
+//!
+//! Nodes are dealt to a power of two of *parts*: the node in *slot* `s` is row `s / parts` of
+//! part `s % parts`. A *bucket* holds the pairs from one part to another. The block schedule trains
+//! buckets that share no rows side by side; the lock-free one has a single part that all threads
+//! write to at once.
+
+mod bias;
+mod rows;
+mod step;
+mod walker;
+mod windows;
+
+pub use rows::{Parts, gather, initialise};
+pub use step::{Loss, Objective, Rule};
+pub use walker::{Course, END, State, Walker};
+pub use windows::{Noise, WindowTrainer, Windows};

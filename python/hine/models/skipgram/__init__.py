@@ -1,0 +1,1 @@
+"""The machinery that LINE, the walk methods and HINE's start share."""

@@ -1,0 +1,143 @@
+"""Vectors from random walks, which are made and trained on in bounded batches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hine import _core
+from hine.arrays import Codes, Floats, Rows
+from hine.display import progress
+from hine.models.skipgram.layout import Layout
+from hine.models.skipgram.passes import NOISE_POWER, Purpose, Rule
+
+_PASSES = 100
+_LEAST_PAIRS, _MOST_PAIRS = 2**12, 2**23
+_COUNTED_ROUNDS = 2
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """`rounds` walks of `length` nodes from each of `starts`, in a new order each round."""
+
+    walker: _core.skipgram.Walker
+    starts: Rows
+    rounds: int
+    length: int
+    seed: int
+
+    def __len__(self) -> int:
+        return self.rounds * len(self.starts)
+
+    def batches(self, workers: _core.Workers, size: int, first: int = 0) -> Iterator[Rows]:
+        """Yield the walks `size` at a time, from batch `first` on."""
+        queue, turn = self.starts[:0], 0
+        for index in range(-(-len(self) // size)):
+            while len(queue) < size and turn < self.rounds:
+                random = np.random.default_rng([self.seed, Purpose.ORDER, turn])
+                queue, turn = np.concatenate([queue, random.permutation(self.starts)]), turn + 1
+            starts, queue = queue[:size], queue[size:]
+            if index >= first:
+                key = self.seed, Purpose.WALKS, index
+                yield self.walker.walks(workers, starts, self.length, key)
+
+    def visits(self, workers: _core.Workers) -> NDArray[np.uint64]:
+        """Return how often each node occurs in a sample of walks from every start."""
+        rounds = _COUNTED_ROUNDS if self.rounds > 4 else 1
+        key = self.seed, Purpose.VISITS
+        return self.walker.visits(workers, np.tile(self.starts, rounds), self.length, key)
+
+    def pairs_per_walk(self, window: int) -> float:
+        """Return the expected pairs of a whole walk, when distance d counts 1 − (d − 1)/window."""
+        distances = np.arange(1, min(window + 1, self.length))
+        return float(2 * np.sum((self.length - distances) * (1 - (distances - 1) / window)))
+
+
+def starts_of(adjacency: _core.Csr) -> Rows:
+    """Return the nodes that a walk can leave."""
+    return np.flatnonzero(np.diff(adjacency.offsets)).astype(np.uint32)
+
+
+def train_on_walks(
+    workers: _core.Workers,
+    corpus: Corpus,
+    *,
+    dim: int,
+    window: int,
+    rule: Rule,
+    share: float = 1,
+    classes: Codes | None = None,
+    lock_free: bool = False,
+) -> tuple[Floats, list[float]]:
+    """Return each node's vector, zero if no walk met it, and the loss of each pass.
+
+    `share` of the pairs are used. With `classes`, negatives have the class of the pair's target.
+    """
+    visits = corpus.visits(workers)
+    layout = Layout.deal(visits, whole=lock_free)
+    classes = np.zeros(0, np.uint16) if classes is None else classes
+    noise = _noise(layout, visits, classes)
+    trainer = _core.skipgram.WindowTrainer(
+        workers, layout.slots, classes, noise, layout.parts, (window, share), lock_free
+    )
+    del noise, visits
+    vectors, contexts = layout.zeros(dim), layout.zeros(dim)
+    _core.skipgram.initialise(workers, vectors, dim, (corpus.seed, Purpose.START))
+
+    per_walk = corpus.pairs_per_walk(window) * share
+    pairs = min(max(len(corpus) * per_walk / _PASSES, _LEAST_PAIRS), _MOST_PAIRS)
+    size = max(1, int(pairs / max(per_walk, corpus.length)))
+    passes, losses = -(-len(corpus) // size), list[float]()
+    with progress("walks", passes) as advance:
+        for walks in corpus.batches(workers, size):
+            key = corpus.seed, Purpose.TRAINING, len(losses)
+            step = rule.during(len(losses), passes)
+            losses.append(
+                rule.mean_loss(trainer.train(workers, vectors, contexts, walks, step, key))
+            )
+            advance(1)
+    # A context leaves zero when its node is first met.
+    vectors[contexts[:, 0] == 0] = 0
+    del contexts, trainer
+    return layout.restore(workers, vectors, dim), losses
+
+
+def _noise(layout: Layout, visits: NDArray[np.uint64], classes: Codes) -> _core.Csr:
+    """Return the weights of negatives, with a row for each class and part."""
+    met = np.flatnonzero(visits)
+    rows, lists = np.divmod(layout.slots[met], np.uint32(layout.parts))
+    if len(classes):
+        lists += classes[met] * np.uint32(layout.parts)
+    count = (int(classes.max(initial=0)) + 1) * layout.parts
+    order = np.argsort(lists.astype(np.min_scalar_type(count)), kind="stable")
+    offsets = np.searchsorted(lists[order], np.arange(count + 1)).astype(np.uintp)
+    weights = visits[met[order]].astype(np.float32) ** np.float32(NOISE_POWER)
+    return _core.Csr(offsets, rows[order], weights, layout.size)
+
+
+def walk_vectors(
+    workers: _core.Workers,
+    adjacency: _core.Csr,
+    *,
+    dim: int,
+    walks: int,
+    length: int,
+    window: int,
+    negatives: int,
+    rate: float,
+    seed: int,
+    pairs: float | None = None,
+) -> Floats:
+    """Return DeepWalk's vectors of a weighted adjacency matrix, zero for nodes with no edges.
+
+    With `pairs`, the walks' pairs are thinned to about that many in all.
+    """
+    walker = _core.skipgram.Walker(workers, adjacency)
+    corpus = Corpus(walker, starts_of(adjacency), walks, length, seed)
+    available = max(len(corpus) * corpus.pairs_per_walk(window), 1)
+    share = 1 if pairs is None else min(pairs / available, 1)
+    rule = Rule(rate, negatives)
+    return train_on_walks(workers, corpus, dim=dim, window=window, rule=rule, share=share)[0]

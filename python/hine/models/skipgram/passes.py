@@ -1,0 +1,48 @@
+"""What one pass over the buckets is told, and what it reports."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+NOISE_POWER = 0.75
+
+
+class Purpose(IntEnum):
+    """The first step of a random stream's path under the seed."""
+
+    START = 0
+    ORDER = 1
+    VISITS = 2
+    WALKS = 3
+    TRAINING = 4
+    NEW_NODES = 5
+
+
+class Rule(NamedTuple):
+    """How gradients become updates.
+
+    Attributes
+    ----------
+    negatives : int
+        K, the weight of the negatives against one pair.
+    pooled : int
+        The pairs of one source that share a computation of its negatives.
+    penalty : float or None
+        If given, the loss is squared error with this penalty, and not logistic.
+    """
+
+    rate: float
+    negatives: int
+    pooled: int = 4
+    penalty: float | None = None
+
+    def during(self, index: int, passes: int) -> Rule:
+        """Return the rule of one pass, for a rate that falls linearly to 0."""
+        return self._replace(rate=self.rate * (1 - (index + 0.5) / passes))
+
+    def mean_loss(self, sums: Sequence[float]) -> float:
+        """Return the loss of a pair and its negatives, from the sums that kernels return."""
+        attraction, pairs, repulsion, negatives = sums
+        return attraction / max(pairs, 1) + self.negatives * repulsion / max(negatives, 1)

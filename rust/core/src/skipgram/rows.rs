@@ -1,0 +1,108 @@
+//! Tables as the SGD step sees them, and the way that nodes are dealt to their parts.
+
+use std::cell::Cell;
+
+use rand::Rng;
+use rayon::prelude::*;
+
+use crate::dense::Table;
+use crate::error::{ensure, ensure_below};
+use crate::random::{stream, unit};
+use crate::{Job, Result};
+
+/// Floats in a cache line. The width of a table is a multiple of it.
+pub const LINE: usize = 16;
+
+/// A table that one thread may change through any number of copies of this view.
+#[derive(Clone, Copy)]
+pub struct Rows<'a> {
+    cells: &'a [Cell<f32>],
+    pub width: usize,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(values: &'a mut [f32], width: usize) -> Self {
+        Self { cells: Cell::from_mut(values).as_slice_of_cells(), width }
+    }
+
+    #[inline(always)]
+    pub fn row(self, row: u32) -> &'a [Cell<f32>] {
+        &self.cells[row as usize * self.width..][..self.width]
+    }
+
+    /// The same view, for callers that know the width at compile time.
+    #[inline(always)]
+    pub fn with_width(self, width: usize) -> Self {
+        Self { width, ..self }
+    }
+}
+
+/// A table that many threads change at once with no locks, as in Hogwild! (Niu et al. 2011).
+pub struct Racing<'a>(pub Rows<'a>);
+
+// SAFETY: this lets threads race on the cells, which is the point of `schedule="async"` and is
+// outside what Rust's memory model defines. What it rests on: the cells are aligned floats, for
+// which any mix of old and new values is valid; no address, length or loop bound is ever computed
+// from one; and the table stays exclusively borrowed until every thread is done. A race can lose
+// an update and nothing else.
+unsafe impl Sync for Racing<'_> {}
+
+impl<'a> Racing<'a> {
+    pub fn rows(&self) -> Rows<'a> {
+        self.0
+    }
+}
+
+/// Fails unless `values` holds `rows` rows of whole cache lines.
+pub fn ensure_shape(values: &[f32], rows: usize, width: usize) -> Result<()> {
+    ensure(width > 0 && width.is_multiple_of(LINE), "the width must be a multiple of 16")?;
+    ensure(rows.checked_mul(width) == Some(values.len()), "a table has the wrong number of rows")
+}
+
+/// A number of parts.
+#[derive(Debug, Clone, Copy)]
+pub struct Parts {
+    bits: u32,
+}
+
+impl Parts {
+    pub fn new(count: usize) -> Result<Self> {
+        ensure(count.is_power_of_two() && count <= 256, "parts must be a power of two up to 256")?;
+        Ok(Self { bits: count.ilog2() })
+    }
+
+    #[inline(always)]
+    pub fn count(self) -> usize {
+        1 << self.bits
+    }
+
+    /// The part of a slot, and its row there.
+    #[inline(always)]
+    pub fn locate(self, slot: u32) -> (usize, u32) {
+        (slot as usize & (self.count() - 1), slot >> self.bits)
+    }
+}
+
+/// Draws the first `dim` columns of each row uniformly from ±0.5 / `dim`, as word2vec does.
+pub fn initialise(table: &mut [f32], width: usize, dim: usize, key: u64, job: &Job) -> Result<()> {
+    ensure((1..=width).contains(&dim), "dim must be from 1 to the width")?;
+    ensure_shape(table, table.len() / width, width)?;
+    table.par_chunks_mut(width.saturating_mul(256)).enumerate().try_for_each(|(index, rows)| {
+        let mut random = stream(key, &[index as u64]);
+        for row in rows.chunks_exact_mut(width) {
+            row[..dim].fill_with(|| (unit(random.next_u64()) - 0.5) / dim as f32);
+        }
+        job.check()
+    })
+}
+
+/// Copies the leading columns of the given rows of `table` to `out`, whose width is `dim`.
+pub fn gather(table: Table, rows: &[u32], out: &mut [f32], dim: usize, job: &Job) -> Result<()> {
+    ensure_below(rows, table.rows(), "a row is out of range")?;
+    ensure((1..=table.width()).contains(&dim), "dim must be from 1 to the width")?;
+    ensure(out.len() == rows.len() * dim, "the output does not fit the rows")?;
+    out.par_chunks_mut(dim).zip(rows).try_for_each(|(out, &row)| {
+        out.copy_from_slice(&table.row(row as usize)[..dim]);
+        job.check()
+    })
+}
