@@ -1,0 +1,161 @@
+"""Labels matched to nodes, and the features that classification and clustering share."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hine import limits
+from hine.arrays import Doubles, Mask
+from hine.embedding import Embedding
+from hine.errors import InputError
+from hine.evaluate.checks import require_choice
+from hine.nodes import Nodes
+
+Labels: TypeAlias = Mapping[Any, Any]
+Missing: TypeAlias = Literal["error", "zeros", "drop"]
+MISSING = ("error", "zeros", "drop")
+
+
+def find_rows(nodes: Nodes, wanted: Iterable[Hashable]) -> NDArray[np.int64]:
+    """Return the row of each node, or -1. Unlike a search, this takes no near spelling."""
+
+    def find(node: Hashable) -> int:
+        if (row := nodes.get(node)) >= 0:
+            return row
+        text = str(node[-1] if isinstance(node, tuple) and node else node)
+        rows = [
+            row
+            for row in nodes.candidates(node)
+            if text in (str(nodes.keys[row]), nodes.label_at(row))
+            or text == f"{nodes.type_at(row)}:{nodes.keys[row]}"
+        ]
+        return nodes.index(node) if len(rows) > 1 else next(iter(rows), -1)
+
+    return np.fromiter(map(find, wanted), np.int64)
+
+
+def label_lists(labels: Labels) -> dict[Hashable, list[str]]:
+    """Return each labelled node's labels as text. None and NaN stand for no label."""
+    if not hasattr(labels, "items"):
+        raise InputError(
+            "labels must map each node to a label or a list of labels, "
+            f"as hine.read_labels gives them, not be a {type(labels).__name__}"
+        )
+    lists = {}
+    for node, value in labels.items():
+        several = isinstance(value, list | tuple | set | frozenset | np.ndarray)
+        given = value if several else [value]
+        if names := [str(label) for label in given if label is not None and label == label]:
+            lists[node] = names
+    return lists
+
+
+def require_found(
+    rows: NDArray[np.int64], wanted: Iterable[Hashable], what: str, advice: str
+) -> None:
+    """Raise `InputError`, naming a few of them, if some of the `wanted` nodes have no row."""
+    if absent := [node for node, row in zip(wanted, rows, strict=True) if row < 0]:
+        raise InputError(
+            f"{len(absent):,} of the {len(rows):,} {what} have no vector, such as "
+            f"{', '.join(map(repr, absent[:3]))}; {advice}"
+        )
+
+
+def vectors_at(embedding: Embedding, rows: NDArray[np.integer]) -> Doubles:
+    """Return the vectors in `rows`, and zeros for a row of -1."""
+    vectors = embedding.vectors[rows].astype(np.float64)
+    vectors[rows < 0] = 0
+    if not np.isfinite(vectors).all():
+        raise InputError("the vectors hold numbers that are not finite")
+    return vectors
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The nodes that a task scores, in an order that depends on their ids alone."""
+
+    rows: NDArray[np.int64]
+    """Each one's row among the nodes, or -1 where it is scored with zeros."""
+    truth: Mask
+    """Which classes (columns) each one has."""
+    absent: int
+    """How many labelled nodes have no vector."""
+
+    @classmethod
+    def match(
+        cls, nodes: Nodes, labels: Labels, type: str | None = None, missing: Missing = "error"
+    ) -> Labelled:
+        """Find the labelled nodes among `nodes`, optionally those of one type."""
+        require_choice("missing", missing, MISSING)
+        lists = label_lists(labels)
+        ids = sorted(lists, key=str)
+        rows = find_rows(nodes, ids)
+        if missing == "error" or (rows < 0).all():
+            advice = "check the ids, or set missing to 'zeros' to score them or 'drop' to skip them"
+            require_found(rows, ids, "labelled nodes", advice)
+        absent = int(np.count_nonzero(rows < 0))
+        if type is None:
+            kept = (rows >= 0) | (missing == "zeros")
+        elif absent and missing == "zeros":
+            raise InputError("a node with no vector has no known type: set missing to 'drop'")
+        else:
+            kept = np.isin(rows, nodes.of_type(type))
+        found = rows[rows >= 0]
+        if len(np.unique(found)) < len(found):
+            repeated = nodes.ids[np.bincount(found).argmax()]
+            raise InputError(f"the labels name the node {repeated!r} in two ways")
+        truth = _indicators([lists[ids[at]] for at in np.flatnonzero(kept)])
+        if truth.shape[1] < 2:
+            among = "" if type is None else f" of the type {type!r}"
+            raise InputError(f"the labelled nodes{among} must have at least two classes")
+        return cls(rows[kept], truth, absent)
+
+    def align(self, embedding: Embedding, nodes: Nodes, missing: Missing) -> tuple[Embedding, int]:
+        """Put another tool's vectors in the order of `nodes`; count the labelled ones it lacks."""
+        wanted = self.rows[self.rows >= 0]
+        rows = find_rows(embedding.nodes, nodes.ids[wanted])
+        if missing != "zeros" or (rows < 0).all():
+            advice = "methods must be compared on the same nodes, so set missing to 'zeros'"
+            require_found(rows, nodes.ids[wanted], "labelled nodes", advice)
+        vectors = np.zeros((len(nodes), embedding.dim), np.float32)
+        vectors[wanted] = vectors_at(embedding, rows)
+        return Embedding(nodes, vectors), int(np.count_nonzero(rows < 0))
+
+    def features(self, embedding: Embedding) -> Doubles:
+        """Scale the rows to unit length, centre the columns, and scale the rows again.
+
+        No label is used. It puts methods whose vectors differ in scale on one footing.
+        """
+        from sklearn.preprocessing import normalize
+
+        features = normalize(vectors_at(embedding, self.rows), copy=False)
+        features -= features.mean(axis=0)
+        features[np.abs(features) < 1e-10] = 0  # Or scaling would blow rounding errors up.
+        return np.asarray(normalize(features, copy=False))
+
+    def describe(self) -> list[str]:
+        """Say what is scored, and what became of labelled nodes with no vector."""
+        nodes, classes = self.truth.shape
+        kind = ", multi-label" if self.truth.sum() > nodes else ""
+        notes = [f"{nodes:,} labelled nodes in {classes:,} classes{kind}."]
+        if self.absent:
+            fate = "scored with zeros" if (self.rows < 0).any() else "left out"
+            notes.append(f"{self.absent:,} labelled nodes have no vector, and are {fate}.")
+        return notes
+
+
+def _indicators(lists: list[list[str]]) -> Mask:
+    names = sorted({label for labels in lists for label in labels})
+    columns = {name: column for column, name in enumerate(names)}
+    limits.require_memory(
+        32 * len(lists) * len(names), f"scoring {len(lists):,} nodes in {len(names):,} classes"
+    )
+    truth = np.zeros((len(lists), len(names)), bool)
+    rows = np.repeat(np.arange(len(lists)), [len(labels) for labels in lists] or 0)
+    truth[rows, [columns[label] for labels in lists for label in labels]] = True
+    return truth

@@ -1,0 +1,158 @@
+"""Link prediction: telling held-out links from non-edges."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hine.arrays import Doubles, Mask, row_blocks
+from hine.embedding import Embedding
+from hine.errors import InputError
+from hine.evaluate.checks import embedding_of, require_choice
+from hine.evaluate.labelled import Missing, find_rows, require_found, vectors_at
+from hine.evaluate.results import Results, Row
+from hine.evaluate.split import LinkSplit, split_links
+from hine.graph import Graph
+from hine.models import Estimator
+
+ALL = "(all)"
+MEAN = "(mean)"
+
+
+def link_prediction(
+    model: Estimator,
+    graph: Graph,
+    *,
+    test: float = 0.1,
+    relations: str | Iterable[str] | None = None,
+    seed: int = 0,
+) -> Results:
+    """Hold links out of `graph`, fit a fresh copy of `model` on the rest, and score it.
+
+    This is `split_links`, `fit` and `score_split` in one call; see those for the parameters and
+    the result.
+    """
+    if not isinstance(model, Estimator):
+        raise InputError(
+            "link_prediction takes a method to fit, such as hine.HINE(), since vectors made "
+            "before the split have seen the held-out links; for other tools' vectors, "
+            "use split_links and then score_split"
+        )
+    split = split_links(graph, test, relations=relations, seed=seed)
+    return score_split(type(model)(**model.get_params()).fit(split.train), split)
+
+
+def score_split(
+    fitted: Embedding | Estimator, split: LinkSplit, *, missing: Missing = "error"
+) -> Results:
+    """Score vectors that were fitted on ``split.train``, and on nothing else.
+
+    Parameters
+    ----------
+    fitted : Embedding or fitted model
+    split : LinkSplit
+    missing : {"error", "zeros"}
+        What to do about nodes of the test pairs that have no vector.
+
+    Returns
+    -------
+    Results
+        `auc` and `average_precision` for each `relation` and `score`. The scores are "dot",
+        "cosine" and, if the model has a link score of its own, "model". With several relations, "(mean)"
+        is the mean of their rows, and "(all)" ranks all their pairs together.
+    """
+    require_choice("missing", missing, ("error", "zeros"))
+    embedding = embedding_of(fitted)
+    parts = (split.held_out, split.non_edges)
+    sources, targets = np.hstack([_end_rows(embedding, part, missing) for part in parts])
+    is_link = np.repeat([True, False], [part.n_edges for part in parts])
+    counts = np.concatenate([part.weights for part in parts])
+    names = list(split.held_out.relations)
+    relations = np.concatenate([_relation_places(part, names) for part in parts])
+
+    scores = _similarities(embedding, sources, targets)
+    absent = int(np.count_nonzero((sources < 0) | (targets < 0)))
+    if hasattr(fitted, "score_edges") and not absent:
+        scores["model"] = np.concatenate([fitted.score_edges(part) for part in parts])
+    elif hasattr(fitted, "score_links") and not absent:
+        scores["model"] = fitted.score_links(embedding.ids[sources], embedding.ids[targets])
+
+    def measure(relation: str, score: str, pairs: Any) -> Row:
+        found = ranking_quality(is_link[pairs], scores[score][pairs], counts[pairs])
+        return {"relation": relation, "score": score, "links": int(is_link[pairs].sum())} | found
+
+    rows = []
+    for place, name in enumerate(names):
+        pairs = np.flatnonzero(relations == place)
+        if is_link[pairs].all():
+            raise InputError(f"the split has no non-edges for the relation {name!r}")
+        rows += [measure(name, score, pairs) for score in scores]
+    if len(names) > 1:
+        pooled = [measure(ALL, score, slice(None)) for score in scores]
+        rows += [_mean_row(row, rows) for row in pooled] + pooled
+
+    notes = describe_split(split)
+    if absent:
+        notes.append(f"{absent:,} pairs have a node with no vector, which is scored with zeros.")
+    return Results("Link prediction", notes, rows, {"pairs_with_missing_nodes": absent})
+
+
+def describe_split(split: LinkSplit) -> list[str]:
+    """Return the notes that go above a table of link scores."""
+    notes = [
+        f"{split.held_out.n_edges:,} held-out links against as many non-edges of the same types, "
+        f"after fitting on {split.train.n_edges:,} edges."
+    ]
+    if untested := [name for name in split.train.relations if name not in split.held_out.relations]:
+        shown = ", ".join(map(repr, untested[:10])) + ", ..." * (len(untested) > 10)
+        notes.append(f"No link was held out of {shown}.")
+    return notes
+
+
+def ranking_quality(is_link: Mask, scores: Doubles, counts: Doubles) -> dict[str, float]:
+    """Return the area under the ROC curve and the average precision. Both credit ties fairly."""
+    from sklearn.metrics import average_precision_score, roc_auc_score
+
+    return {
+        "auc": float(roc_auc_score(is_link, scores, sample_weight=counts)),
+        "average_precision": float(average_precision_score(is_link, scores, sample_weight=counts)),
+    }
+
+
+def _mean_row(pooled: Row, rows: list[Row]) -> Row:
+    alike = [row for row in rows if row["score"] == pooled["score"]]
+    means = {m: float(np.mean([row[m] for row in alike])) for m in ("auc", "average_precision")}
+    return pooled | {"relation": MEAN} | means
+
+
+def _relation_places(pairs: Graph, names: list[str]) -> NDArray[np.int64]:
+    places = {name: place for place, name in enumerate(names)}
+    return np.array([places.get(name, -1) for name in pairs.relation_names])[pairs.relation_codes]
+
+
+def _end_rows(embedding: Embedding, pairs: Graph, missing: Missing) -> NDArray[np.int64]:
+    """Return the embedding's rows for the pairs' sources, and for their targets."""
+    ends = np.array([pairs.sources, pairs.targets], np.int64)
+    if embedding.nodes is pairs.nodes:
+        return ends
+    used = np.flatnonzero(pairs.degrees())
+    rows = np.full(pairs.n_nodes, -1)
+    rows[used] = find_rows(embedding.nodes, pairs.ids[used])
+    if missing == "error" or (rows < 0).all():
+        advice = "check the ids, or set missing to 'zeros'"
+        require_found(rows[used], pairs.ids[used], "nodes of the test pairs", advice)
+    return rows[ends]
+
+
+def _similarities(
+    embedding: Embedding, sources: NDArray[np.int64], targets: NDArray[np.int64]
+) -> dict[str, Doubles]:
+    dots, squares = np.empty(len(sources)), np.empty(len(sources))
+    for block in row_blocks(len(sources), 4 * embedding.dim):
+        first, second = vectors_at(embedding, sources[block]), vectors_at(embedding, targets[block])
+        dots[block] = np.vecdot(first, second)
+        squares[block] = np.vecdot(first, first) * np.vecdot(second, second)
+    return {"dot": dots, "cosine": dots / np.sqrt(np.where(squares > 0, squares, 1))}
