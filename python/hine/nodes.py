@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import heapq
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from numpy.typing import NDArray
 
 from hine import limits
 from hine.arrays import Codes, Mask, Objects, Rows
-from hine.errors import InputError, UnknownNodeError
+from hine.errors import InputError, OutputError, UnknownNodeError
 
 DEFAULT_TYPE = "node"
 
@@ -82,8 +84,8 @@ class Nodes:
 
     def _qualified(self) -> Objects:
         ids = as_objects(f"{kind}:{key}" for kind, key in zip(self.types, self.keys, strict=True))
-        repeated, count = Counter(ids).most_common(1)[0]
-        if count > 1:
+        if len(set(ids)) < len(ids):
+            repeated, count = Counter(ids).most_common(1)[0]
             raise InputError(f"the node {repeated!r} occurs {count} times")
         return ids
 
@@ -111,6 +113,17 @@ class Nodes:
         """Return what to call the node in `row`: its name, or else its id."""
         return str(("" if self.given_names is None else self.given_names[row]) or self.ids[row])
 
+    def texts(self, *, qualified: bool = True) -> list[str]:
+        """Return the ids, or the keys, as text. Refuse two that would then be the same."""
+        values = (self.ids if qualified else self.keys).tolist()
+        if set(map(type, values)) <= {str}:
+            return list(values)
+        texts = [*map(str, values)]
+        if len(set(texts)) < len(set(values)):
+            same = Counter(map(str, set(values))).most_common(1)[0][0]
+            raise OutputError(f"two different ids would both be written as {same!r}")
+        return texts
+
     def take(self, rows: NDArray[np.integer] | Mask) -> Nodes:
         """Return the nodes in `rows`, with their ids unchanged."""
         names = None if self.given_names is None else self.given_names[rows]
@@ -136,32 +149,44 @@ class Nodes:
     def _row_of_id(self) -> dict[Hashable, int]:
         return dict(zip(self.ids.tolist(), range(len(self)), strict=True))
 
+    def _aliases(self) -> Iterator[str]:
+        """Yield the text of every key and then every name, as they are compared."""
+        names = [] if self.given_names is None else self.given_names.tolist()
+        return map(str.casefold, map(str.strip, map(str, [*self.keys.tolist(), *names])))
+
     @cached_property
-    def _rows_of_alias(self) -> dict[str, list[int]]:
-        """Rows by name and by the text of the key, in lower case."""
-        rows: dict[str, list[int]] = {}
-        for row, (key, name) in enumerate(zip(self.keys, self.names, strict=True)):
-            for alias in {str(key).casefold(), name.strip().casefold()} - {""}:
-                rows.setdefault(alias, []).append(row)
-        return rows
+    def _alias_index(self) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
+        """The aliases' hashes in order, and their rows: far quicker to build than a dictionary."""
+        hashes = np.fromiter(map(hash, self._aliases()), np.int64)
+        order = np.argsort(hashes)
+        return hashes[order], order % max(len(self), 1)
 
     def get(self, key: Hashable, kind: str | None = None) -> int:
         """Return the row of the node with this id, or with this key and type; -1 if none."""
         if kind is None:
             return self._row_of_id.get(key, -1)
-        row = self._row_of_id.get(key if self.ids is self.keys else f"{kind}:{key}", -1)
-        return row if row >= 0 and self.type_at(row) == kind else -1
+        # Ids that were read back from a file hold their types already.
+        ids = [key, f"{kind}:{key}"]
+        for id in ids if self.ids is self.keys else reversed(ids):
+            if (row := self._row_of_id.get(id, -1)) >= 0 and self.type_at(row) == kind:
+                return row
+        return -1
 
     def match(self, other: Nodes) -> NDArray[np.int64]:
         """Return the row here of each of the `other` nodes, or -1.
 
         Nodes match by type and key. A node that was given no type matches by id.
         """
-        rows = (
-            self.get(key, None if kind == DEFAULT_TYPE else kind)
-            for key, kind in zip(other.keys, other.types, strict=True)
-        )
-        return np.fromiter(rows, np.int64, len(other))
+        found = map(self._row_of_id.get, other.ids.tolist(), repeat(-1))
+        rows = np.fromiter(found, np.int64, len(other))
+        types = other.types
+        doubtful = rows < 0
+        doubtful[~doubtful] = self.types[rows[~doubtful]] != types[~doubtful]
+        for at in np.flatnonzero(doubtful).tolist():
+            rows[at] = self.get(other.keys[at], types[at])
+            if rows[at] < 0 and types[at] == DEFAULT_TYPE:
+                rows[at] = self.get(other.keys[at])
+        return rows
 
     def candidates(self, node: Hashable) -> list[int]:
         """Return the rows that `node` may mean: an id, a name, or a (type, id or name) pair."""
@@ -178,8 +203,17 @@ class Nodes:
         return rows
 
     def _by_alias(self, text: str, kind: str | None = None) -> list[int]:
-        rows = self._rows_of_alias.get(text.strip().casefold(), [])
-        rows = [row for row in rows if kind in (None, self.type_at(row))]
+        if not (alias := text.strip().casefold()):
+            return []
+        hashes, owners = self._alias_index
+        span = slice(hashes.searchsorted(hash(alias)), hashes.searchsorted(hash(alias), "right"))
+        rows = [
+            row
+            for row in sorted(set(owners[span].tolist()))
+            if alias
+            in (str(self.keys[row]).strip().casefold(), self.label_at(row).strip().casefold())
+            if kind in (None, self.type_at(row))
+        ]
         return [row for row in rows if self.label_at(row).strip() == text.strip()] or rows
 
     def index(self, node: Hashable) -> int:
@@ -191,6 +225,9 @@ class Nodes:
             choices = ", ".join(f"{self.ids[row]!r} ({self.type_at(row)})" for row in rows[:8])
             raise UnknownNodeError(f"{node!r} names {len(rows)} nodes; give an id: {choices}")
         text = str(node).strip().casefold()
-        near = sorted((alias for alias in self._rows_of_alias if text in alias), key=len)[:5]
-        hints = ", ".join(repr(self.label_at(self._rows_of_alias[alias][0])) for alias in near)
+        near = [
+            (len(alias), at) for at, alias in enumerate(self._aliases()) if alias and text in alias
+        ]
+        labels = (repr(self.label_at(at % len(self))) for _, at in heapq.nsmallest(5, near))
+        hints = ", ".join(dict.fromkeys(labels))
         raise UnknownNodeError(f"no node has the id or name {node!r}{hints and '; try '}{hints}")

@@ -1,0 +1,42 @@
+from collections.abc import Sequence
+from typing import Self, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import Workers
+
+__all__ = ["Scanner", "format_rows", "number_integers", "number_strings", "split"]
+
+_Codes: TypeAlias = NDArray[np.uint32]
+_Dialect: TypeAlias = tuple[str, str | None, int | None]
+
+@final
+class Scanner:
+    def __new__(
+        cls,
+        parts: _Dialect,
+        lines_before: int,
+        widths: tuple[int, int],
+        groups: Sequence[Sequence[int]],
+        numbers: tuple[Sequence[int], str, str | None],
+        comments: bool | None,
+    ) -> Self: ...
+    def feed(
+        self, workers: Workers, text: str
+    ) -> tuple[list[_Codes], NDArray[np.float64], _Codes]: ...
+    def values(self) -> list[NDArray[np.object_]]: ...
+    def line_of(self, row: int) -> int: ...
+    @property
+    def counts(self) -> tuple[int, int, int]: ...
+    @property
+    def nbytes(self) -> int: ...
+
+def split(text: str, parts: _Dialect, most: int) -> list[tuple[int, list[str]]]: ...
+def number_integers(workers: Workers, values: NDArray[np.uint64]) -> _Codes: ...
+def number_strings(
+    workers: Workers, columns: Sequence[tuple[NDArray[np.uintp], NDArray[np.uint8]]]
+) -> tuple[_Codes, NDArray[np.object_]]: ...
+def format_rows(
+    workers: Workers, prefixes: Sequence[str], vectors: NDArray[np.float32], delimiter: str
+) -> list[bytes]: ...

@@ -3,15 +3,28 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import click
 
+from hine.errors import ParameterError
 from hine.graph import Graph
 from hine.io.graphs import FORMATS, read_graph
+from hine.read_report import ReadReport
+
+_PASSED_ON = (
+    "nodes",
+    "format",
+    "end_types",
+    "delimiter",
+    "header",
+    "encoding",
+    "decimal",
+    "comments",
+)
 
 
 @dataclass
@@ -21,24 +34,67 @@ class GraphSource:
     path: Path
     options: dict[str, Any]
 
-    def read(self) -> Graph:
-        return read_graph(self.path, **self.options)
+    def read(self, *, quiet: bool = False) -> Graph:
+        """Read the graph, and say on standard error what was merged, dropped or skipped."""
+        graph = read_graph(self.path, **self.options)
+        if not quiet:
+            show_notes(graph)
+        return graph
+
+
+def show_notes(graph: Graph) -> None:
+    """Say on standard error how a graph differs from its input's rows."""
+    if graph.report.notes:
+        click.echo(ReadReport(notes=graph.report.notes), err=True)
+
+
+def _columns(values: Iterable[str]) -> dict[str, str]:
+    for value in values:
+        if "=" not in value:
+            raise ParameterError(f"--column takes ROLE=COLUMN, such as source=user, not {value!r}")
+    return {role: column for role, _, column in (value.partition("=") for value in values)}
 
 
 def graph_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add GRAPH and its options. They reach `command` as one keyword, `graph_source`."""
 
     @click.argument("graph", type=click.Path(path_type=Path))
-    @click.option("--nodes", type=click.Path(path_type=Path), help="A table of nodes.")
-    @click.option("--directed/--undirected", default=None, help="Read edges one way only.")
+    @click.option(
+        "--nodes", type=click.Path(path_type=Path), help="A table of node, type and name."
+    )
+    @click.option("--directed/--undirected", default=None, help="Read every edge one way, or both.")
+    @click.option(
+        "--directed-relation", multiple=True, metavar="NAME", help="Read this relation one way."
+    )
     @click.option("--format", type=click.Choice(FORMATS), help="The layout of GRAPH.")
-    @click.option("--delimiter", help="The character between columns.")
-    @click.option("--header/--no-header", default=None, help="Whether columns have names.")
-    @click.option("--encoding", help="The text encoding, if not UTF-8.")
+    @click.option(
+        "--column",
+        multiple=True,
+        metavar="ROLE=COLUMN",
+        help="The column, by name or number, for source, target, weight, relation and so on.",
+    )
+    @click.option(
+        "--end-types", nargs=2, metavar="SOURCE TARGET", help="The types of an edge's ends."
+    )
+    @click.option(
+        "--delimiter", metavar="CHARACTER", help="What separates columns; also tab or space."
+    )
+    @click.option("--header/--no-header", default=None, help="Whether the first row names columns.")
+    @click.option("--encoding", metavar="NAME", help="The text encoding, if not UTF-8.")
+    @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.")
+    @click.option(
+        "--comments/--no-comments",
+        default=None,
+        help="Whether rows that start with # or % are comments, even if they fit the table.",
+    )
     @functools.wraps(command)
     def with_source(*arguments: Any, graph: Path, **given: Any) -> Any:
-        names = ("nodes", "directed", "format", "delimiter", "header", "encoding")
-        source = GraphSource(graph, {name: given.pop(name) for name in names})
-        return command(*arguments, graph_source=source, **given)
+        options = {name: given.pop(name) for name in _PASSED_ON}
+        directed, relations = given.pop("directed"), given.pop("directed_relation")
+        if relations and directed is not None:
+            raise ParameterError("give --directed-relation without --directed or --undirected")
+        options["directed"] = relations or directed
+        options["columns"] = _columns(given.pop("column"))
+        return command(*arguments, graph_source=GraphSource(graph, options), **given)
 
     return with_source

@@ -6,51 +6,19 @@ node table's order, then in order of first appearance in the edges, source befor
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hine import limits
 from hine.arrays import Doubles, Mask, Objects, Rows
+from hine.coded import Coded, concatenate, cut, interleave, number
 from hine.errors import InputError
-from hine.nodes import DEFAULT_TYPE, Nodes, as_objects
+from hine.nodes import DEFAULT_TYPE, Nodes
+from hine.read_report import counted
 
-
-class Coded(NamedTuple):
-    """A column as its distinct values, and each row's position among them."""
-
-    codes: Rows
-    values: Objects
-
-    @classmethod
-    def of(cls, cells: Iterable[Hashable]) -> Coded:
-        """Number the distinct `cells` in order of appearance."""
-        seen: dict[Hashable, int] = {}
-        codes = np.fromiter((seen.setdefault(cell, len(seen)) for cell in cells), np.uint32)
-        return cls(codes, as_objects(seen))
-
-    @classmethod
-    def constant(cls, value: Hashable, rows: int) -> Coded:
-        """Return a column that holds one value."""
-        return cls(np.zeros(rows, np.uint32), as_objects([value]))
-
-    @classmethod
-    def joined(cls, columns: Sequence[Coded]) -> Coded:
-        """Return `columns` end to end."""
-        if len(columns) == 1:
-            return columns[0]
-        merged = cls.of(np.concatenate([column.values for column in columns]).tolist())
-        tables = _cut(merged.codes, [len(column.values) for column in columns])
-        codes = [table[column.codes] for table, column in zip(tables, columns, strict=True)]
-        return cls(np.concatenate(codes), merged.values)
-
-    @property
-    def cells(self) -> Objects:
-        """Each row's value."""
-        return self.values[self.codes]
+_BYTES_PER_EDGE = 40
 
 
 @dataclass
@@ -81,6 +49,22 @@ class EdgeColumns:
     def __len__(self) -> int:
         return len(self.sources)
 
+    def label(
+        self,
+        relation: str | None = None,
+        source_type: str | None = None,
+        target_type: str | None = None,
+    ) -> EdgeColumns:
+        """Give every edge this relation and these types, where the table has no such column."""
+
+        def fill(column: Coded | None, value: str | None) -> Coded | None:
+            return column if column or value is None else Coded.constant(str(value), len(self))
+
+        self.relations = fill(self.relations, relation)
+        self.source_types = fill(self.source_types, source_type)
+        self.target_types = fill(self.target_types, target_type)
+        return self
+
 
 @dataclass
 class NodeColumns:
@@ -89,6 +73,18 @@ class NodeColumns:
     keys: Coded
     types: Coded | None = None
     names: Objects | None = None
+
+    def __len__(self) -> int:
+        return len(self.keys.codes)
+
+    @classmethod
+    def joined(cls, tables: Sequence[NodeColumns]) -> NodeColumns | None:
+        """Return `tables` end to end, or None if there are none."""
+        if len(tables) < 2:
+            return tables[0] if tables else None
+        names = [np.full(len(t), "", object) if t.names is None else t.names for t in tables]
+        types = Coded.joined([_types_or_blank(table.types, len(table)) for table in tables])
+        return cls(Coded.joined([table.keys for table in tables]), types, concatenate(names))
 
 
 @dataclass
@@ -104,48 +100,42 @@ class Assembly:
     notes: list[str] = field(default_factory=list)
 
 
-def number(values: NDArray[np.integer]) -> tuple[Rows, NDArray[np.intp]]:
-    """Number distinct integers in order of appearance; return the codes and the first rows."""
-    _, firsts, codes = np.unique(values, return_index=True, return_inverse=True)
-    order = np.argsort(firsts)
-    return np.argsort(order).astype(np.uint32)[codes], firsts[order]
-
-
-def interleave(sources: NDArray[Any], targets: NDArray[Any]) -> NDArray[Any]:
-    """Return the first source, the first target, the second source, and so on."""
-    return np.stack([sources, targets], axis=1).reshape(-1)
+def split_relation(key: object) -> tuple[str | None, str | None, str | None]:
+    """Return the relation and the two types in a name, or in a (type, relation, type) triple."""
+    if not isinstance(key, tuple):
+        key = None, key, None
+    if len(key) != 3:
+        raise InputError(f"{key!r} must be a relation, or (source type, relation, target type)")
+    source_type, relation, target_type = (None if part is None else str(part) for part in key)
+    return relation, source_type, target_type
 
 
 def assemble(parts: Sequence[EdgeColumns], table: NodeColumns | None = None) -> Assembly:
     """Number the nodes of edge tables and a node table, and join the edges."""
-    limits.require_at_most(sum(map(len, parts)), limits.MAX_EDGES, "edges")
+    if not parts:
+        raise InputError("there are no edges")
+    edges = sum(map(len, parts))
+    limits.require_at_most(edges, limits.MAX_EDGES, "edges")
+    limits.require_memory(_BYTES_PER_EDGE * edges, f"a graph of {edges:,} edges")
     mentions, ends = zip(*map(_distinct_ends, parts), strict=True)
     listed = [] if table is None else [table]
     nodes, rows, notes = _resolve([*listed, *mentions], has_table=table is not None)
     if rows is not None:
         pairs = zip(rows[len(listed) :], ends, strict=True)
         ends = tuple((new[sources], new[targets]) for new, (sources, targets) in pairs)
-    sources, targets = map(_concatenate, zip(*ends, strict=True))
+    sources, targets = map(concatenate, zip(*ends, strict=True))
     assembly = Assembly(nodes, sources, targets, notes=notes)
     if any(part.weights is not None for part in parts):
         weights = [np.ones(len(part)) if part.weights is None else part.weights for part in parts]
-        assembly.weights = _concatenate(weights)
+        assembly.weights = concatenate(weights)
     if any(part.directed is not None for part in parts):
         flags = [np.zeros(len(p), bool) if p.directed is None else p.directed for p in parts]
-        assembly.directed = _concatenate(flags)
+        assembly.directed = concatenate(flags)
     if relations := [part.relations for part in parts if part.relations is not None]:
         if len(relations) < len(parts):
             raise InputError("some of the edge tables have a relation column and some have none")
         assembly.relations = Coded.joined(relations)
     return assembly
-
-
-def _concatenate(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
-
-
-def _cut(array: Rows, lengths: Sequence[int]) -> list[Rows]:
-    return np.split(array, np.cumsum(lengths)[:-1])
 
 
 def _types_or_blank(types: Coded | None, rows: int) -> Coded:
@@ -159,8 +149,8 @@ def _distinct_ends(edges: EdgeColumns) -> tuple[NodeColumns, tuple[Rows, Rows]]:
     if sides[0] is None and sides[1] is None:
         return NodeColumns(keys), (edges.sources, edges.targets)
     types = Coded.joined([_types_or_blank(side, len(edges)) for side in sides])
-    kinds = interleave(types.codes[: len(edges)], types.codes[len(edges) :])
-    ends = interleave(edges.sources, edges.targets)
+    kinds = interleave(np.split(types.codes, 2))
+    ends = interleave([edges.sources, edges.targets])
     rows, firsts = number(kinds.astype(np.uint64) << np.uint64(32) | ends)
     distinct = NodeColumns(Coded(ends[firsts], edges.keys), Coded(kinds[firsts], types.values))
     return distinct, (rows[::2], rows[1::2])
@@ -172,21 +162,21 @@ def _resolve(
     """Return the nodes that `tables` mention, each table's rows among them, and notes."""
     if len(tables) == 1 and tables[0].types is None:
         return Nodes(tables[0].keys.values, distinct=True), None, []
-    lengths = [len(table.keys.codes) for table in tables]
+    lengths = [len(table) for table in tables]
     keys = Coded.joined([table.keys for table in tables])
-    types = Coded.joined([_types_or_blank(t.types, len(t.keys.codes)) for t in tables])
+    types = Coded.joined([_types_or_blank(t.types, len(t)) for t in tables])
     types = _complete_types(keys, types)
     limits.require_at_most(len(types.values), limits.MAX_TYPES, "node types")
     rows, firsts = number(types.codes.astype(np.uint64) << np.uint64(32) | keys.codes)
-    pieces, notes, names = _cut(rows, lengths), [], None
+    pieces, notes, names = cut(rows, lengths), [], None
     if has_table:
         listed = int(pieces[0].max()) + 1 if lengths[0] else 0
         if listed < lengths[0]:
-            notes.append(f"merged {lengths[0] - listed:,} repeated rows of the node table")
+            notes.append(f"merged {counted(lengths[0] - listed, 'repeated row')} of the node table")
         if listed < len(firsts):
             example = keys.values[keys.codes[firsts[listed]]]
             notes.append(
-                f"added {len(firsts) - listed:,} nodes that the node table lacks, "
+                f"added {counted(len(firsts) - listed, 'node')} that the node table lacks, "
                 f"such as {example!r}"
             )
         if (given := tables[0].names) is not None and (named := np.flatnonzero(given != "")).size:

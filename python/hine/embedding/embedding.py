@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from hine import vector_files
 from hine.arrays import Floats, Objects, row_blocks, scale_to_unit_length
+from hine.convert.frames import Frame, to_table
 from hine.embedding.search import Ranking, rank_by_cosine
 from hine.errors import InputError
 from hine.files import PathLike
 from hine.nodes import Nodes
+from hine.vector_files import frames
 
 Query: TypeAlias = Hashable | list[Hashable] | NDArray[Any]
 
@@ -154,8 +156,30 @@ class Embedding:
                 raise InputError(f"{node!r} had no edges to learn from, so nothing is like it")
         return rows
 
+    @classmethod
+    def from_frame(cls, table: Any) -> Embedding:
+        """Make an embedding from a pandas, polars or Arrow table.
+
+        It has a column of ids, perhaps ``type`` and ``name``, and then either one column for each
+        dimension or one column of lists.
+        """
+        return cls(*frames.from_frame(Frame.of(table)))
+
+    def to_frame(self, backend: str = "pandas") -> Any:
+        """Return a table of pandas, polars or pyarrow: ``id``, ``type``, ``name``, ``d0``, ..."""
+        columns = {"id": self.ids, "type": self.types, "name": self.names}
+        dimensions = zip(frames.dimension_names(self.dim), self.vectors.T, strict=True)
+        return to_table({**columns, **dict(dimensions)}, backend)
+
     def save(self, path: PathLike, format: str | None = None) -> None:
-        """Write the vectors in the format that the suffix of `path`, or `format`, names."""
+        """Write the vectors to a file, whole or not at all.
+
+        Parameters
+        ----------
+        format : {"npz", "word2vec", "word2vec-binary", "parquet", "csv", "tsv", "projector"}
+            By default the suffix says: ``.npz``, ``.txt``, ``.bin``, ``.parquet``, ``.csv`` or
+            ``.tsv``. For the TensorBoard projector, `path` is a folder.
+        """
         vector_files.write(path, self.nodes, self.vectors, format)
 
     @staticmethod

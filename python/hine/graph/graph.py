@@ -1,28 +1,35 @@
-"""The `Graph` class."""
+"""The `Graph` class: its conversions from and to other libraries' data."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from hine import _core, limits
-from hine.arrays import Codes, Doubles, Mask, Objects, Rows
+from hine.convert import networks, sequences
 from hine.convert.columns import Assembly, assemble
-from hine.convert.sequences import edges_of, nodes_of
-from hine.errors import InputError
-from hine.files import PathLike, write_whole
-from hine.nodes import Nodes
+from hine.convert.frames import Frame, is_table, to_table
+from hine.convert.matrices import Ids, from_hetero_data, from_matrices
+from hine.convert.records import Columns, Recipe, by_column, from_records
+from hine.convert.roles import Chosen, check_chosen
+from hine.files import PathLike
+from hine.graph import export
+from hine.graph.edges import directions
+from hine.graph.structure import Structure
+from hine.read_report import ReadReport, counted
+from hine.tables import TextOptions
+
+# All relations, none, the named ones, or (None) those that the input says are directed.
+Directed: TypeAlias = bool | Iterable[str] | None
 
 
-class Graph:
+class Graph(Structure):
     """A graph with typed nodes and typed, weighted edges.
 
     Repeats of an edge add their weights, and an edge of zero weight is dropped. Edges are kept
-    sorted by source, target and relation.
+    sorted by source, target and relation. Most graphs come from `hine.read_graph` or from one of
+    the ``from_`` methods.
 
     Parameters
     ----------
@@ -36,49 +43,21 @@ class Graph:
     relation_names : sequence of str
     directed : bool or iterable of str
         The relations that are read from source to target only.
+
+    Attributes
+    ----------
+    report : ReadReport
+        How the input was read, and what was merged or dropped.
     """
 
-    def __init__(
-        self,
-        nodes: Nodes,
-        sources: ArrayLike,
-        targets: ArrayLike,
-        *,
-        weights: ArrayLike | None = None,
-        relation_codes: ArrayLike | None = None,
-        relation_names: Sequence[str] = (),
-        directed: bool | Iterable[str] = False,
-    ) -> None:
-        self.nodes = nodes
-        ends = _indices(sources, len(nodes), "source"), _indices(targets, len(nodes), "target")
-        limits.require_at_most(len(ends[0]), limits.MAX_EDGES, "edges")
-        if len(ends[0]) != len(ends[1]):
-            raise InputError("there must be as many sources as targets")
-        if relation_codes is None:
-            relation_codes, relation_names = _type_pairs(nodes, *ends, ordered=bool(directed))
-        limits.require_at_most(len(relation_names), limits.MAX_RELATIONS, "relations")
-        self.relation_names = tuple(relation_names)
-        if isinstance(directed, bool):
-            directed = self.relation_names if directed else ()
-        self.directed = frozenset(self.relation_names[r] for r in self.relation_rows(directed))
-        codes = _indices(relation_codes, len(relation_names), "relation", np.uint16)
-        checked = None if weights is None else _checked_weights(weights)
-        if len(codes) != len(ends[0]) or (checked is not None and len(checked) != len(codes)):
-            raise InputError(f"{len(ends[0]):,} edges need as many relations and weights")
-        self.sources: Rows
-        self.targets: Rows
-        self.relation_codes: Codes
-        self.given_weights: Doubles | None
-        self.sources, self.targets, self.relation_codes, self.given_weights = _core.graph.merge(
-            _core.Workers(), (len(nodes), *ends, codes, checked)
-        )
-        with np.errstate(over="ignore"):
-            if not np.isfinite(self.total_weight):
-                raise InputError("the weights add up to more than a float can hold")
-
     @classmethod
-    def from_assembly(cls, parts: Assembly, directed: bool | Iterable[str] | None = None) -> Graph:
+    def from_assembly(
+        cls, parts: Assembly, directed: Directed = None, report: ReadReport | None = None
+    ) -> Graph:
+        """Finish a graph from the columns that a reader or a converter assembled."""
         relations = parts.relations
+        if directed is None and parts.directed is not None:
+            relations, directed = directions(relations, parts.directed)
         graph = cls(
             parts.nodes,
             parts.sources,
@@ -86,10 +65,15 @@ class Graph:
             weights=parts.weights,
             relation_codes=None if relations is None else relations.codes,
             relation_names=() if relations is None else relations.values.tolist(),
-            directed=directed or False,
+            directed=False if directed is None else directed,
         )
-        if directed is None and parts.directed is not None and relations is not None:
-            graph.directed = frozenset(relations.values[np.unique(relations.codes[parts.directed])])
+        graph.report = report or ReadReport()
+        graph.report.notes += parts.notes
+        zeros = 0 if parts.weights is None else int(np.count_nonzero(parts.weights == 0))
+        if zeros:
+            graph.report.notes.append(f"dropped {counted(zeros, 'edge')} of weight 0")
+        if repeats := len(parts.sources) - zeros - graph.n_edges:
+            graph.report.notes.append(f"merged {counted(repeats, 'repeated edge')}, adding weights")
         return graph
 
     @classmethod
@@ -102,176 +86,150 @@ class Graph:
         relations: str | Iterable[str] | None = None,
         source_types: str | Iterable[str] | None = None,
         target_types: str | Iterable[str] | None = None,
-        nodes: Iterable[Hashable] | Mapping[Hashable, str] | None = None,
-        directed: bool | Iterable[str] = False,
+        nodes: Any = None,
+        columns: Chosen | None = None,
+        directed: Directed = None,
     ) -> Graph:
-        """Make a graph from two sequences of ids, or from one of (source, target) pairs."""
-        if targets is None:
-            sources, targets = zip(*sources, strict=True)
-        edges = edges_of(sources, targets, weights, relations, source_types, target_types)
-        table = None if nodes is None else nodes_of(nodes)
-        return cls.from_assembly(assemble([edges], table), directed)
+        """Make a graph from a table of edges, from rows, or from two sequences of ids.
+
+        Parameters
+        ----------
+        sources : table, iterable of rows, or iterable of ids
+            A pandas, polars or Arrow table, whose columns are found as `read_graph` finds them;
+            (source, target) or (source, target, weight) rows; or the sources of `targets`.
+        weights, relations, source_types, target_types : iterable, optional
+            One for each edge. One text stands for every edge.
+        nodes : table, iterable of ids, or mapping from id to type, optional
+            These come first, and may have no edges.
+        columns : mapping, optional
+            The column for each role, such as ``{"source": "user", "weight": "plays"}``.
+        directed : bool or iterable of str, optional
+
+        Examples
+        --------
+        >>> likes = [("ann", "jazz"), ("bo", "jazz")]
+        >>> Graph.from_edges(likes, source_types="user", target_types="tag")
+        <Graph of 3 nodes (user 2, tag 1) and 2 edges (tag-user 2)>
+        """
+        report, chosen = ReadReport(), check_chosen(columns)
+        if targets is not None:
+            edges = sequences.edges_between(sources, targets)
+        elif is_table(sources) or isinstance(sources, Mapping):
+            edges = Frame.of(sources).edges(chosen, report)
+        else:
+            edges = sequences.edges_of_rows(sources)
+        sequences.attach(edges, weights, relations, source_types, target_types)
+        table = None
+        if nodes is not None:
+            is_frame = is_table(nodes)
+            table = Frame.of(nodes).nodes(chosen, report) if is_frame else sequences.nodes_of(nodes)
+        return cls.from_assembly(assemble([edges], table), directed, report)
+
+    @classmethod
+    def from_table(
+        cls,
+        table: Any,
+        *,
+        row_type: str = "record",
+        id: str | None = None,
+        name: str | None = None,
+        columns: Columns = (),
+        split: str | Mapping[str, str] | None = None,
+        text: Columns = (),
+        links: Columns = (),
+        vectorizer: Any = None,
+        delimiter: str | None = None,
+        encoding: str | None = None,
+    ) -> Graph:
+        """Make a typed graph from records: a node for each row, linked to the values in it.
+
+        Parameters
+        ----------
+        table : path, table, or mapping from names to sequences
+        row_type : str
+            The node type of the rows.
+        id, name : str, optional
+            The columns of the rows' ids and names. Rows with one id merge. By default a row's id
+            is its number, from 0.
+        columns : list of str, or mapping from column to node type
+            Each distinct value becomes a node. Columns may share a type.
+        split : str, or mapping from column to str, optional
+            What separates the values in a cell. Cells that are lists need none.
+        text : list of str, or mapping from column to node type
+            Each word becomes a node of the type ``term``, linked by its TF-IDF weight.
+        links : list of str, or mapping from column to relation
+            Columns of other rows' ids, which become directed edges.
+        vectorizer : scikit-learn vectoriser, optional
+            By default ``TfidfVectorizer(stop_words="english")``.
+        delimiter, encoding : str, optional
+            For a text file.
+
+        Examples
+        --------
+        >>> papers = {"key": ["p1", "p2"], "by": ["Ann; Bo", "Bo"], "cites": ["", "p1"]}
+        >>> Graph.from_table(papers, row_type="paper", id="key", split={"by": ";"}, links="cites")
+        <Graph of 4 nodes (paper 2, by 2) and 4 edges (paper-by 3, cites 1)>
+        """
+        roles = by_column(columns), by_column(links), by_column(text, "term")
+        recipe, report = Recipe(row_type, id, name, *roles, split, vectorizer), ReadReport()
+        parts = from_records(table, recipe, TextOptions(delimiter, True, encoding), report)
+        return cls.from_assembly(parts, None, report)
+
+    @classmethod
+    def from_scipy(cls, matrices: Any, *, ids: Ids = None, directed: Directed = None) -> Graph:
+        """Make a graph with one edge for each entry of sparse or dense matrices.
+
+        Parameters
+        ----------
+        matrices : matrix, or mapping to matrices
+            The keys are relations, or (row type, relation, column type).
+        ids : sequence, or mapping from type to sequence, optional
+            By default a node's id is its row number within its type.
+        """
+        return cls.from_assembly(from_matrices(matrices, ids), directed)
+
+    @classmethod
+    def from_networkx(
+        cls,
+        network: Any,
+        *,
+        type: str | None = "type",
+        name: str | None = "name",
+        relation: str | None = "relation",
+        weight: str | None = "weight",
+        directed: Directed = None,
+    ) -> Graph:
+        """Make a graph from any kind of networkx graph. The keywords name its attributes."""
+        parts = networks.from_networkx(network, type, name, relation, weight)
+        return cls.from_assembly(parts, directed)
+
+    @classmethod
+    def from_pyg(
+        cls, data: Any, *, weight: str = "edge_weight", directed: Directed = None
+    ) -> Graph:
+        """Make a graph from PyTorch Geometric's `HeteroData`. A node is (type, row number)."""
+        return cls.from_assembly(from_hetero_data(data, weight), directed)
+
+    def to_frames(self, backend: str = "pandas") -> tuple[Any, Any]:
+        """Return the edge table and the node table, of pandas, polars or pyarrow."""
+        edges, nodes = export.tables(self, self.nodes.keys)
+        return to_table(edges, backend), to_table(nodes, backend)
+
+    def to_scipy(self, relations: str | Iterable[str] | None = None) -> Any:
+        """Return a CSR array with one entry for each edge, in the direction in which it was given.
+
+        Rows and columns follow `ids`. The weights of the chosen relations, or of all, add up.
+        """
+        from scipy import sparse
+
+        part = self if relations is None else self.subgraph(relations=relations)
+        entries = np.array(part.weights), (part.sources, part.targets)
+        return sparse.csr_array(entries, shape=(self.n_nodes, self.n_nodes))
+
+    def to_networkx(self) -> Any:
+        """Return a `MultiGraph`, or a `MultiDiGraph` if any relation is directed."""
+        return networks.to_networkx(*export.tables(self, self.ids))
 
     def save(self, folder: PathLike) -> None:
-        """Write ``edges.tsv`` and ``nodes.tsv``, which `read_graph` reads back."""
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        relations = np.array(self.relation_names, object)[self.relation_codes]
-        edges = {"source": self.ids[self.sources], "target": self.ids[self.targets]}
-        edges |= {"relation": relations, "weight": self.weights.astype(object)}
-        if self.directed:
-            edges["directed"] = np.array([str(r in self.directed).lower() for r in relations])
-        nodes = {"node": self.ids, "type": self.types, "name": self.names}
-        for name, table in {"nodes": nodes, "edges": edges}.items():
-            rows = [table, *zip(*table.values(), strict=True)]
-            with write_whole(Path(folder, f"{name}.tsv")) as draft:
-                draft.write_text("".join("\t".join(map(str, row)) + "\n" for row in rows), "utf-8")
-
-    @property
-    def ids(self) -> Objects:
-        """Each node's id."""
-        return self.nodes.ids
-
-    @property
-    def types(self) -> Objects:
-        """Each node's type."""
-        return self.nodes.types
-
-    @property
-    def names(self) -> Objects:
-        """Each node's name, empty where it has none."""
-        return self.nodes.names
-
-    @property
-    def n_nodes(self) -> int:
-        return len(self.nodes)
-
-    @property
-    def n_edges(self) -> int:
-        return len(self.sources)
-
-    @property
-    def weights(self) -> Doubles:
-        """Each edge's weight."""
-        if self.given_weights is None:
-            return np.broadcast_to(np.float64(1), self.n_edges)
-        return self.given_weights
-
-    @property
-    def total_weight(self) -> float:
-        return float(self.n_edges if self.given_weights is None else self.given_weights.sum())
-
-    @property
-    def node_types(self) -> dict[str, int]:
-        """The number of nodes of each type."""
-        return _tally(self.nodes.type_codes, self.nodes.type_names)
-
-    @property
-    def relations(self) -> dict[str, int]:
-        """The number of edges of each relation."""
-        return _tally(self.relation_codes, self.relation_names)
-
-    def degrees(self) -> NDArray[np.int64]:
-        """Return the number of edge ends at each node."""
-        leaving = np.bincount(self.sources, minlength=self.n_nodes)
-        return leaving + np.bincount(self.targets, minlength=self.n_nodes)
-
-    def relation_rows(self, relations: str | Iterable[str]) -> list[int]:
-        """Return the positions of `relations` in `relation_names`."""
-        wanted = [relations] if isinstance(relations, str) else list(relations)
-        rows = {name: row for row, name in enumerate(self.relation_names)}
-        for name in wanted:
-            if name not in rows:
-                known = ", ".join(self.relation_names)
-                raise InputError(f"there is no relation {name!r}; the relations are {known}")
-        return [rows[name] for name in wanted]
-
-    def subgraph(
-        self,
-        *,
-        types: str | Iterable[str] | None = None,
-        relations: str | Iterable[str] | None = None,
-        min_degree: int = 0,
-    ) -> Graph:
-        """Return the part with the given node types and relations.
-
-        Every node of the result has at least `min_degree` edge ends in it, so nodes are dropped
-        until that holds. Choosing relations alone keeps every node.
-        """
-        nodes = np.zeros(self.n_nodes, bool)
-        nodes[self.nodes.of_type(types)] = True
-        edges = np.ones(self.n_edges, bool)
-        if relations is not None:
-            edges = np.isin(self.relation_codes, self.relation_rows(relations))
-        part = self.select(nodes=nodes, edges=edges)
-        while min_degree and not (enough := part.degrees() >= min_degree).all():
-            part = part.select(nodes=enough)
-        return part
-
-    def select(self, *, nodes: Mask | None = None, edges: Mask | None = None) -> Graph:
-        """Return the part that two boolean masks keep. An edge goes with either of its ends."""
-        kept = np.ones(self.n_edges, bool) if edges is None else edges
-        if nodes is not None:
-            kept = kept & nodes[self.sources] & nodes[self.targets]
-        sources, targets = self.sources[kept], self.targets[kept]
-        if nodes is not None:
-            new_rows = (np.cumsum(nodes) - 1).astype(np.uint32)
-            sources, targets = new_rows[sources], new_rows[targets]
-        return Graph(
-            self.nodes if nodes is None else self.nodes.take(nodes),
-            sources,
-            targets,
-            weights=None if self.given_weights is None else self.given_weights[kept],
-            relation_codes=self.relation_codes[kept],
-            relation_names=self.relation_names,
-            directed=self.directed,
-        )
-
-    def __repr__(self) -> str:
-        def listed(counts: dict[str, int]) -> str:
-            shown = [f"{name} {count:,}" for name, count in list(counts.items())[:6]]
-            return ", ".join(shown + ["..."] * (len(counts) > len(shown)))
-
-        return (
-            f"<Graph of {self.n_nodes:,} nodes ({listed(self.node_types)}) "
-            f"and {self.n_edges:,} edges ({listed(self.relations)})>"
-        )
-
-
-def _indices(values: ArrayLike, limit: int, what: str, dtype: type = np.uint32) -> NDArray[Any]:
-    array = np.asarray(values)
-    whole = array.ndim == 1 and array.dtype.kind in "iu"
-    if array.size and not (whole and array.min() >= 0 and array.max() < limit):
-        raise InputError(f"each {what} must be a whole number from 0 to {limit - 1}")
-    return np.ascontiguousarray(array, dtype)
-
-
-def _checked_weights(values: ArrayLike) -> Doubles:
-    weights = np.ascontiguousarray(values, np.float64)
-    if len(bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))):
-        raise InputError(
-            f"edge {bad[0]} has the weight {weights[bad[0]]}; a weight is finite and not negative"
-        )
-    return weights
-
-
-def _type_pairs(
-    nodes: Nodes, sources: Rows, targets: Rows, *, ordered: bool
-) -> tuple[NDArray[np.integer], list[str]]:
-    """Name each edge's relation after the types of its ends."""
-    names = nodes.type_names
-    if len(names) == 1:
-        return np.zeros(len(sources), np.uint16), [f"{names[0]}-{names[0]}"]
-    by_name = sorted(names)
-    ranks = np.array([by_name.index(name) for name in names], np.uint32)[nodes.type_codes]
-    first, second = ranks[sources], ranks[targets]
-    if not ordered:
-        first, second = np.minimum(first, second), np.maximum(first, second)
-    pairs = first * len(names) + second
-    found = np.unique(pairs)
-    labels = [f"{by_name[pair // len(names)]}-{by_name[pair % len(names)]}" for pair in found]
-    return np.searchsorted(found, pairs), labels
-
-
-def _tally(codes: Codes, names: Sequence[str]) -> dict[str, int]:
-    counts = np.bincount(codes, minlength=len(names)).tolist()
-    return {name: count for name, count in zip(names, counts, strict=True) if count}
+        """Write ``edges.tsv`` and ``nodes.tsv``, which `read_graph` reads back, ids as text."""
+        export.save(self, folder)

@@ -1,44 +1,87 @@
-"""Files of vectors."""
+"""Files of vectors. Each format is a way to check, write and read nodes with their rows."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-
-import numpy as np
+from typing import NamedTuple
 
 from hine.arrays import Floats
-from hine.errors import OutputError
-from hine.files import PathLike, check_writable, write_whole
+from hine.errors import InputError, OutputError, ParameterError
+from hine.files import PathLike, check_folder, check_writable, suffix_of
 from hine.nodes import Nodes
-
-FORMATS = ("npz", "word2vec")
-_SUFFIXES = {".npz": "npz", ".txt": "word2vec", ".vec": "word2vec", ".emb": "word2vec"}
+from hine.vector_files import delimited, frames, npz, word2vec
 
 
-def check(path: PathLike, nodes: Nodes | None, format: str | None) -> str:
-    format = format or _SUFFIXES.get(Path(path).suffix)
-    if format not in FORMATS:
-        raise OutputError(f"{path}: end the name with one of {', '.join(_SUFFIXES)}")
-    if format == "word2vec" and nodes and any(len(str(id).split()) != 1 for id in nodes.ids):
-        raise OutputError("word2vec ids cannot hold spaces: use .npz")
-    check_writable(path)
+class _Format(NamedTuple):
+    suffixes: str
+    check: Callable[[Nodes], object]
+    write: Callable[[PathLike, Nodes, Floats], None]
+    read: Callable[[PathLike], tuple[Nodes, Floats]]
+
+
+_FORMATS = {
+    "npz": _Format(".npz", npz.check, npz.write, npz.read),
+    "word2vec": _Format(
+        ".txt .vec .emb .emd .embeddings .w2v",
+        word2vec.check,
+        word2vec.write_text,
+        word2vec.read_text,
+    ),
+    "word2vec-binary": _Format(".bin", word2vec.check, word2vec.write_binary, word2vec.read_binary),
+    "parquet": _Format(".parquet .pq", Nodes.texts, frames.write_parquet, frames.read_parquet),
+    "csv": _Format(".csv", delimited.check, partial(delimited.write, ","), delimited.read),
+    "tsv": _Format(".tsv", delimited.check, partial(delimited.write, "\t"), delimited.read),
+    "projector": _Format("", Nodes.texts, delimited.write_projector, delimited.read_projector),
+}
+FORMATS = tuple(_FORMATS)
+
+
+def _choose(path: PathLike, format: str | None) -> str | None:
+    if format is None:
+        named = (
+            name for name, each in _FORMATS.items() if suffix_of(path) in each.suffixes.split()
+        )
+        return next(named, None)
+    if format not in _FORMATS:
+        raise ParameterError(f"there is no format {format!r}; choose from {', '.join(FORMATS)}")
     return format
 
 
-def write(path: PathLike, nodes: Nodes, vectors: Floats, format: str | None) -> None:
-    format = check(path, nodes, format)
-    with write_whole(path) as draft, draft.open("wb") as file:
-        if format == "npz":
-            np.savez(file, ids=nodes.ids.astype(str), vectors=vectors)
-            return
-        file.write(f"{len(vectors)} {vectors.shape[1]}\n".encode())
-        for id, row in zip(nodes.ids, vectors, strict=True):
-            file.write(f"{id} {' '.join(map(str, row))}\n".encode())
+def check(path: PathLike, nodes: Nodes | None, format: str | None = None) -> str:
+    """Refuse a path, a suffix or nodes that cannot be written; return the format's name."""
+    format = _choose(path, format)
+    if format is None:
+        suffixes = ", ".join(
+            each.suffixes.split()[0] for each in _FORMATS.values() if each.suffixes
+        )
+        raise OutputError(f"cannot tell the format of {path}: end its name with one of {suffixes}")
+    if format in ("npz", "parquet") and Path(path).suffix.lower() == ".gz":
+        raise OutputError(f"cannot write {path}: {format} files are not gzipped")
+    if format == "projector":
+        check_folder(path, delimited.PROJECTOR_FILES)
+    else:
+        check_writable(path)
+    if nodes is not None:
+        _FORMATS[format].check(nodes)
+    return format
 
 
-def read(path: PathLike, format: str | None) -> tuple[Nodes, Floats]:
-    if Path(path).suffix == ".npz":
-        with np.load(path) as arrays:
-            return Nodes(arrays["ids"]), arrays["vectors"]
-    rows = [line.split() for line in Path(path).read_text("utf-8").splitlines()[1:]]
-    return Nodes(row[0] for row in rows), np.array([row[1:] for row in rows], np.float32)
+def write(path: PathLike, nodes: Nodes, vectors: Floats, format: str | None = None) -> None:
+    """Write a file whole, or not at all."""
+    try:
+        _FORMATS[check(path, nodes, format)].write(path, nodes, vectors)
+    except UnicodeError as error:
+        raise OutputError(f"cannot write {path}: an id or a name is not valid text") from error
+
+
+def read(path: PathLike, format: str | None = None) -> tuple[Nodes, Floats]:
+    """Read a file. One with an unknown suffix is taken for word2vec text."""
+    if format is None and Path(path).is_dir():
+        is_projector = Path(path, delimited.PROJECTOR_FILES[0]).exists()
+        format = "projector" if is_projector else "parquet"
+    nodes, vectors = _FORMATS[_choose(path, format) or "word2vec"].read(path)
+    if vectors.ndim != 2 or len(vectors) != len(nodes) or not vectors.shape[1]:
+        raise InputError(f"{path}: {len(nodes):,} ids do not fit vectors of shape {vectors.shape}")
+    return nodes, vectors

@@ -1,1 +1,9 @@
-//! Delimited text.
+//! Delimited text: one tokenizer for every format, and the numbering of ids.
+//!
+//! What a file means (its delimiter, header and columns) is decided in Python. Text arrives here
+//! decoded, with `\n` as its only line end.
+
+pub mod dictionary;
+pub mod numbers;
+pub mod scanner;
+pub mod tokenizer;

@@ -1,0 +1,204 @@
+"""One table of edges, as delimited text or as Parquet."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from hine.coded import Coded
+from hine.convert import roles
+from hine.convert.columns import EdgeColumns
+from hine.convert.frames import PARQUET_SUFFIXES, directions, open_parquet
+from hine.convert.sequences import as_text
+from hine.files import PathLike, suffix_of
+from hine.io.request import Request, finding_roles
+from hine.nodes import as_objects
+from hine.tables import Scan, Table, is_number, open_table
+
+# Names that are ids as often as they are a header: R's V1 and V2, for one.
+_WEAK_NAMES = re.compile(r"(\D+)([01]),\1[12]|u,v|i,j|start,end|(\w+)a,\3b")
+_ONLY_A_WEIGHT = re.compile(r"\{'weight': ([\d.e+-]+)\}")
+_NUMPY_REPR = re.compile(r"np\.\w+\((.*?)\)")
+_NOT_NAMES = ("", "na", "nan", "inf", "infinity", "null", "none")
+_LABELS = ("relation", "source_type", "target_type", "directed")
+
+
+def read_edges(path: PathLike, request: Request | None = None) -> EdgeColumns:
+    """Read the edges in one file. Their ids are text, in order of first appearance."""
+    request = request or Request()
+    if suffix_of(path) in PARQUET_SUFFIXES:
+        with open_parquet(path) as frame:
+            edges = frame.edges(request.columns, request.report, request.format)
+            _ids_to_text(edges)
+        return edges
+    with open_table(path, request.text, partial(_is_header, request), request.report) as table:
+        return _read_text(table, request)
+
+
+def _ids_to_text(edges: EdgeColumns) -> None:
+    if not set(map(type, edges.keys)) <= {str}:
+        texts = Coded.of(map(as_text, edges.keys))
+        edges.keys = texts.values
+        edges.sources, edges.targets = texts.codes[edges.sources], texts.codes[edges.targets]
+
+
+def _is_header(request: Request, cells: Sequence[str]) -> bool:
+    """Say whether a row names both ends, by their usual names or by those that the user gave."""
+    named = [str(request.columns.get(role) or "") for role in ("source", "target")]
+    return all(
+        roles.plain(name) in map(roles.plain, cells)
+        if name and not name.isdecimal()
+        else roles.has_role_name(cells, role)
+        for role, name in zip(("source", "target"), named, strict=True)
+    )
+
+
+def _read_text(table: Table, request: Request) -> EdgeColumns:
+    if not table.rows:
+        return EdgeColumns(as_objects([]), *np.zeros((2, 0), np.uint32))
+    first = table.rows[0]
+    has_header = _has_header(table, request)
+    if has_header:
+        table.take_header()
+    has_attributes = table.dialect.rest is not None
+    with finding_roles(table) as found:
+        sample = table.sample()[: table.dialect.rest]
+        found |= roles.edge_roles(table.names, sample, request.columns, request.format)
+        found |= {"attributes": 2} if has_attributes else {}
+    labels = [role for role in (*_LABELS, "attributes") if role in found]
+    groups = [[found["source"], found["target"]], *([found[role]] for role in labels)]
+    scan = table.scan(groups, [found["weight"]] if "weight" in found else [], number_name="weight")
+    sources, targets = scan.groups[0]
+    if "" in sources.values:
+        scan.require_filled(sources, "source")
+        scan.require_filled(targets, "target")
+    if has_header is None and not _first_edge_recurs(sources, targets):
+        raise table.file.error(
+            first.line + 1,
+            f"{', '.join(first.cells[:5])!r} is ambiguous: it could be a header or an edge. "
+            "Say which with --header or --no-header (header= in Python)",
+        )
+    if request.text.header is None and "weight" not in found:
+        _refuse_second_header(scan, table, found)
+    edges = EdgeColumns(sources.values, sources.codes, targets.codes)
+    edges.weights = scan.numbers[:, 0] if "weight" in found else None
+    _add_labels(edges, scan, {role: g[0] for role, g in zip(labels, scan.groups[1:], strict=True)})
+    check_weights(edges, scan)
+    if not (table.has_known_header or edges.source_types or request.has_types):
+        _note_shared_ids(table, edges, found)
+    return edges
+
+
+def check_weights(edges: EdgeColumns, scan: Scan) -> None:
+    """Refuse the first weight that is negative or not finite."""
+    if edges.weights is not None:
+        valid = np.isfinite(edges.weights) & (edges.weights >= 0)
+        scan.require(valid, "the weight is {:g}; it must be finite and not negative", edges.weights)
+
+
+def _has_header(table: Table, request: Request) -> bool | None:
+    """Say whether the first row is a header; or None, if only a recurring id can tell."""
+    if request.text.header is not None:
+        return request.text.header
+    first, body = table.rows[0].cells, [row.cells for row in table.body]
+    ends = [0, 2] if request.format == "triples" and len(first) > 2 else [0, 1][: len(first)]
+    ids = {row[at] for row in body for at in ends if at < len(row)}
+    recurs, has_number = any(first[at] in ids for at in ends), any(map(is_number, first))
+    if table.has_known_header:
+        return not (recurs and has_number and not table.rows[0].marked)
+    if table.dialect.rest is not None or not body or table.width < 2:
+        return False
+    numeric = [all(map(is_number, column)) for column in zip(*body, strict=False)]
+    has_row_names = table.width > 2 and len({row[0] for row in body}) == len(body)
+    if has_row_names and not first[0] and (not recurs or first[1:3] == ["0", "1"]):
+        return True  # As pandas writes its index.
+    if first[: table.width] == [*map(str, range(table.width))] and not any(
+        numeric[at] for at in ends
+    ):
+        return True  # Columns that pandas numbered.
+    if has_number or recurs:
+        return False
+    is_like_body = any(_shape(first) == _shape(row) for row in body) and "0" in "".join(
+        _shape(first)
+    )
+    if is_like_body:
+        return False
+    for is_numeric, cell in zip(numeric, first, strict=False):
+        if is_numeric and roles.plain(cell) not in _NOT_NAMES:
+            return True
+    is_named = any(roles.has_role_name(first, role) for role in ("relation", "weight"))
+    if is_named or _WEAK_NAMES.fullmatch(",".join(roles.plain(first[at]) for at in ends)):
+        return True
+    # Triples have no header as a rule, and a relation that recurs shows it.
+    is_typed = table.width > 2 and any(set(first[1:3]) & set(row[1:3]) for row in body)
+    return False if is_typed or request.format == "triples" else None
+
+
+def _shape(cells: Sequence[str]) -> list[str]:
+    return [re.sub(r"\d+", "0", cell) for cell in cells[:2]]
+
+
+def _first_edge_recurs(sources: Coded, targets: Coded) -> bool:
+    """Say whether a later edge has an end of the first. Those ends have the lowest codes."""
+    highest = targets.codes[:1].max(initial=0)
+    return any(bool((end.codes[1:] <= highest).any()) for end in (sources, targets))
+
+
+def _refuse_second_header(scan: Scan, table: Table, found: dict[str, int]) -> None:
+    """Refuse a header among the rows, as joining two files leaves it."""
+    names = [table.names[found[role]] if table.names else role for role in ("source", "target")]
+    sources, targets = scan.groups[0]
+    for code in np.flatnonzero(targets.values == names[1]):
+        for row in np.flatnonzero(targets.codes == code).tolist():
+            if sources.values[sources.codes[row]].lstrip("\ufeff") == names[0]:
+                raise scan.error(
+                    row,
+                    "this row looks like a header in the middle of the table: remove it, or give "
+                    "--header or --no-header to read it as an edge",
+                )
+
+
+def _add_labels(edges: EdgeColumns, scan: Scan, columns: dict[str, Coded]) -> None:
+    edges.source_types, edges.target_types = columns.get("source_type"), columns.get("target_type")
+    edges.relations = columns.get("relation")
+    if attributes := columns.get("attributes"):
+        parsed = [_parse_attributes(scan, attributes, text) for text in attributes.values]
+        edges.weights = np.array([weight for weight, _ in parsed], np.float64)[attributes.codes]
+        edges.relations = attributes.renamed(relation for _, relation in parsed)
+    if edges.relations and not any(edges.relations.values):
+        edges.relations = None
+    if edges.relations:
+        scan.require_filled(edges.relations, "relation")
+    if flags := columns.get("directed"):
+        edges.directed = directions(flags, scan.error)
+
+
+def _parse_attributes(scan: Scan, column: Coded, text: str) -> tuple[float, str]:
+    """Return the weight and the relation in a dictionary that networkx wrote."""
+    try:
+        if simple := _ONLY_A_WEIGHT.fullmatch(text):
+            return float(simple[1]), ""
+        given: Any = ast.literal_eval(_NUMPY_REPR.sub(r"\1", text))
+        return float(given.get("weight", 1)), str(given.get("relation", given.get("type", "")))
+    except (AttributeError, OverflowError, RecursionError, SyntaxError, TypeError, ValueError):
+        cause = f"{text[:60]!r} is not a dictionary with a finite weight; does an id hold a space?"
+        raise scan.error(column.first_row(text) or 0, cause) from None
+
+
+def _note_shared_ids(table: Table, edges: EdgeColumns, found: dict[str, int]) -> None:
+    """Under a header such as user, item, the two columns may number different things."""
+    if not table.names:
+        return
+    is_source = np.zeros(len(edges.keys), bool)
+    is_source[edges.sources] = True
+    if is_source[edges.targets].any():
+        source, target = (table.names[found[role]] for role in ("source", "target"))
+        table.file.note(
+            f"an id in both {source} and {target} is one node, unless --end-types says that they "
+            "are two types"
+        )

@@ -1,0 +1,216 @@
+"""A text file that is looked at, and then streamed once through the tokenizer."""
+
+from __future__ import annotations
+
+import codecs
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hine import _core, limits
+from hine.arrays import Rows
+from hine.coded import Coded
+from hine.errors import InputError, ParameterError
+from hine.files import PathLike, read_bytes, suffix_of
+from hine.read_report import ReadReport, counted
+from hine.tables.dialect import Dialect
+
+ANY_WIDTH = 2**31
+_HEAD, _BLOCK = 2**18, 2**22
+_OTHER_KINDS = {
+    "a spreadsheet: save it as CSV": ".xlsx .xlsm .xls .ods",
+    "an archive: unpack it, or compress it with gzip": ".zip .tar .tgz .bz2 .xz .zst .7z",
+    "not a table: read it with networkx, then use Graph.from_networkx": (
+        ".graphml .gexf .gml .net .dot .gv .xml .json .jsonl"
+    ),
+}
+
+
+@dataclass
+class Scan:
+    """The columns that were read from a file.
+
+    Attributes
+    ----------
+    groups : list of lists of Coded
+        The columns of a group share their values, which come in order of appearance, row by row.
+    numbers : array of shape (rows, number columns)
+    widths : array of uint32
+        Each row's number of cells, if a group took every cell.
+    """
+
+    path: PathLike
+    groups: list[list[Coded]]
+    numbers: NDArray[Any]
+    widths: Rows
+    scanner: _core.text.Scanner
+
+    def __len__(self) -> int:
+        return self.scanner.counts[0]
+
+    def error(self, row: int, cause: str) -> InputError:
+        """Return an error that names the line of `row`."""
+        return InputError(f"{self.path}, line {self.scanner.line_of(int(row))}: {cause}")
+
+    def require(self, holds: NDArray[np.bool_], cause: str, values: NDArray[Any]) -> None:
+        """Refuse the first row for which `holds` is false. Its value fills the {} in `cause`."""
+        if not holds.all():
+            row = int(np.argmin(holds))
+            raise self.error(row, cause.format(values[row]))
+
+    def require_filled(self, column: Coded, what: str) -> None:
+        """Refuse the first empty cell of `column`."""
+        if (row := column.first_row("")) is not None:
+            raise self.error(row, f"the {what} is empty")
+
+    def require_distinct(self, column: Coded, what: str) -> None:
+        """Refuse the first repeat in a column that is a group of its own."""
+        if len(column.values) < len(self):
+            is_new = column.codes == np.arange(len(self))
+            self.require(is_new, f"the {what} {{!r}} occurs more than once", column.cells)
+
+    def ragged(self, what: str) -> tuple[Coded, Coded]:
+        """Pair the first cell of each row, a `what`, with each later cell that is not empty."""
+        codes, values = self.groups[0][0]
+        starts = np.cumsum(self.widths, dtype=np.intp) - self.widths
+        self.require_filled(Coded(codes[starts], values), what)
+        pairs = np.repeat(codes[starts], self.widths - 1), np.delete(codes, starts)
+        for empty in np.flatnonzero(values == "").tolist():
+            first, later = (column[pairs[1] != empty] for column in pairs)
+            pairs, values = (
+                (first - (first > empty), later - (later > empty)),
+                np.delete(values, empty),
+            )
+        return Coded(pairs[0], values), Coded(pairs[1], values)
+
+
+class TextFile:
+    """An open text file.
+
+    Attributes
+    ----------
+    head : str
+        Its first lines.
+    """
+
+    def __init__(self, path: PathLike, stream: io.TextIOBase, report: ReadReport) -> None:
+        self.path, self.report, self._stream = path, report, stream
+        self.head = (stream.read(_HEAD) + stream.readline(_BLOCK)).removeprefix("\ufeff")
+        if "\0" in self.head:
+            raise self.error(
+                self.head.count("\n", 0, self.head.index("\0")) + 1,
+                "it holds a NUL byte, so it is not text, or its encoding is UTF-16 "
+                "(--encoding utf-16-le)",
+            )
+
+    def error(self, line: int, cause: str) -> InputError:
+        """Return an error that names a line, counted from 1."""
+        return InputError(f"{self.path}, line {line}: {cause}")
+
+    def note(self, text: str) -> None:
+        """Add a note on this file to the report."""
+        self.report.notes.append(f"{Path(self.path).name}: {text}")
+
+    def describe(self, layout: str) -> None:
+        """Say in the report how this file was read."""
+        self.report.layouts.append(f"{self.path}: {layout}")
+
+    def scan(
+        self,
+        dialect: Dialect,
+        widths: tuple[int, int],
+        groups: Sequence[Sequence[int]],
+        *,
+        skip: int = 0,
+        numbers: Sequence[int] = (),
+        number_name: str = "value",
+        decimal: str | None = None,
+        dtype: type = np.float64,
+        comments: bool | None = None,
+    ) -> Scan:
+        """Read every row after the first `skip` lines.
+
+        Parameters
+        ----------
+        widths : (int, int)
+            The fewest and the most cells in a row.
+        groups : lists of int
+            The text columns, in groups that share their values. An empty group takes every cell.
+        comments : bool, optional
+            Whether a row that starts with # or % is a comment. By default it is, unless it fits.
+        """
+        workers = _core.Workers()
+        number_layout = numbers, number_name, decimal
+        scanner = _core.text.Scanner(dialect, skip, widths, groups, number_layout, comments)
+        blocks, held = [], 0
+        for text in self._blocks(skip):
+            try:
+                codes, values, row_widths = scanner.feed(workers, text)
+            except ValueError as error:
+                if len(error.args) < 2:
+                    raise InputError(f"{self.path}: {error}") from None
+                cause, line = error.args
+                if "is not a number" in cause and "," in cause:
+                    cause += "; if the comma is meant, name the decimal mark with --decimal"
+                raise self.error(line, cause) from None
+            with np.errstate(over="ignore"):
+                blocks.append([*codes, values.astype(dtype, copy=False), row_widths])
+            held += sum(array.nbytes for array in blocks[-1])
+            limits.require_memory(held + 3 * scanner.nbytes, f"reading {self.path}")
+        *coded, floats, lengths = zip(*blocks, strict=True)
+        columns = [
+            [Coded(column, values) for column in _columns(pieces, len(group) or 1)]
+            for group, pieces, values in zip(groups, coded, scanner.values(), strict=True)
+        ]
+        rows, skipped, marked = scanner.counts
+        if skipped:
+            self.note(f"skipped {counted(skipped, 'comment')} among the rows")
+        if marked and comments is None:
+            self.note(f"kept {counted(marked, 'row')} starting with # or %; --comments skips them")
+        table = np.concatenate(floats).reshape(rows, len(numbers))
+        return Scan(self.path, columns, table, np.concatenate(lengths), scanner)
+
+    def _blocks(self, skip: int) -> Iterator[str]:
+        """Yield the text after `skip` lines, and last an empty block."""
+        if rest := "".join(self.head.split("\n", skip)[skip:]):
+            yield rest
+        yield from iter(lambda: self._stream.read(_BLOCK), "")
+        yield ""
+
+
+def _columns(pieces: Sequence[Rows], width: int) -> list[Rows]:
+    return [np.concatenate([piece[at::width] for piece in pieces]) for at in range(width)]
+
+
+@contextmanager
+def open_text(
+    path: PathLike, encoding: str | None = None, report: ReadReport | None = None
+) -> Iterator[TextFile]:
+    """Open a text file, gzipped or not, with any line ends. It is UTF-8 unless `encoding` says."""
+    for advice, suffixes in _OTHER_KINDS.items():
+        if suffix_of(path) in suffixes.split():
+            raise InputError(f"{path} is {advice}")
+    with read_bytes(path) as file:
+        try:
+            stream = io.TextIOWrapper(file, encoding or "utf-8")
+        except LookupError:
+            raise ParameterError(f"there is no text encoding {encoding!r}") from None
+        try:
+            yield TextFile(path, stream, report or ReadReport())
+        except UnicodeError as error:
+            raise InputError(
+                f"{path} is not {codecs.lookup(stream.encoding).name} text ({_quote(error)}): name "
+                "its encoding, such as --encoding cp1252, or utf-16 for Excel's Unicode text"
+            ) from None
+
+
+def _quote(error: UnicodeError) -> str:
+    if not isinstance(error, UnicodeDecodeError):
+        return str(error)
+    return f"near {error.object[max(0, error.start - 20) : error.start + 20]!r}"
