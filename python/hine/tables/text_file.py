@@ -22,7 +22,7 @@ from hine.read_report import ReadReport, counted
 from hine.tables.dialect import Dialect
 
 ANY_WIDTH = 2**31
-_HEAD, _BLOCK = 2**18, 2**22
+_HEAD, _BLOCK = 2**18, 2**20
 _OTHER_KINDS = {
     "a spreadsheet: save it as CSV": ".xlsx .xlsm .xls .ods",
     "an archive: unpack it, or compress it with gzip": ".zip .tar .tgz .bz2 .xz .zst .7z",

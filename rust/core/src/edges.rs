@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use crate::csr::{blocks, split};
 use crate::error::{ensure, ensure_below};
+use crate::simd::prefetch;
 use crate::{Csr, Job, Result};
 
 /// Edges as columns. No relations means relation 0, and no weights means weight 1.
@@ -25,8 +26,8 @@ pub struct Merged {
     pub weights: Option<Vec<f64>>,
 }
 
-/// Edges that a thread handles between two checks of its job.
-const STRIDE: usize = 1 << 16;
+/// Edges whose scattered cache lines are fetched together.
+const BATCH: usize = 128;
 
 impl EdgeList<'_> {
     fn check(&self) -> Result<()> {
@@ -57,9 +58,23 @@ impl EdgeList<'_> {
     /// Drops edges of zero weight and adds up repeats, in an order that the input's does not affect.
     pub fn merge(&self, job: &Job) -> Result<Merged> {
         self.check()?;
+        match self.weights {
+            Some(_) => self.merge_as(f64::to_bits, f64::from_bits, job),
+            None => self.merge_as(|_| (), |()| 1.0, job),
+        }
+    }
+
+    /// Merges with each weight packed as a `W`, which takes no room where there are no weights.
+    fn merge_as<W: Copy + Default + Ord + Send>(
+        &self,
+        pack: impl Fn(f64) -> W + Sync,
+        unpack: impl Fn(W) -> f64,
+        job: &Job,
+    ) -> Result<Merged> {
         let item = |edge: usize| {
-            let (key, weight) = ((self.targets[edge], self.relation(edge)), self.weight(edge));
-            [(weight != 0.0).then_some((self.sources[edge], (key, weight.to_bits())))]
+            let key = u64::from(self.targets[edge]) << 16 | u64::from(self.relation(edge));
+            let weight = self.weight(edge);
+            [(weight != 0.0).then(|| (self.sources[edge], (key, pack(weight))))]
         };
         let (offsets, items) = sorted_rows(self.nodes, self.sources.len(), item, job)?;
         let mut merged = Merged::default();
@@ -69,15 +84,14 @@ impl EdgeList<'_> {
         for (source, span) in offsets.windows(2).enumerate() {
             job.check()?;
             for repeats in items[span[0]..span[1]].chunk_by(|a, b| a.0 == b.0) {
-                let weight: f64 = repeats.iter().map(|item| f64::from_bits(item.1)).sum();
+                let weight: f64 = repeats.iter().map(|item| unpack(item.1)).sum();
                 if weight != 1.0 || merged.weights.is_some() {
                     let earlier = merged.sources.len();
                     merged.weights.get_or_insert_with(|| vec![1.0; earlier]).push(weight);
                 }
-                let (target, relation) = repeats[0].0;
                 merged.sources.push(source as u32);
-                merged.targets.push(target);
-                merged.relations.push(relation);
+                merged.targets.push((repeats[0].0 >> 16) as u32);
+                merged.relations.push(repeats[0].0 as u16);
             }
         }
         Ok(merged)
@@ -134,15 +148,18 @@ fn sorted_rows<T: Copy + Default + Ord + Send, const N: usize>(
     pairs: impl Fn(usize) -> [Option<(u32, T)>; N] + Sync,
     job: &Job,
 ) -> Result<(Vec<usize>, Vec<T>)> {
-    let strides = || (0..edges).step_by(STRIDE).map(|start| start..edges.min(start + STRIDE));
-    let mut offsets = vec![0; rows + 1];
-    for stride in strides() {
+    let (mut offsets, mut batch) = (vec![0; rows + 1], vec![0; N * BATCH]);
+    for first in (0..edges).step_by(BATCH) {
         job.check()?;
-        for edge in stride {
+        let mut count = 0;
+        for edge in first..edges.min(first + BATCH) {
             for (row, _) in pairs(edge).into_iter().flatten() {
-                offsets[row as usize + 1] += 1;
+                batch[count] = row as usize + 1;
+                prefetch(&offsets[batch[count]]);
+                count += 1;
             }
         }
+        batch[..count].iter().for_each(|&row| offsets[row] += 1);
     }
     for row in 0..rows {
         offsets[row + 1] += offsets[row];
@@ -154,15 +171,26 @@ fn sorted_rows<T: Copy + Default + Ord + Send, const N: usize>(
     shares.into_par_iter().zip(pieces).try_for_each(|(share, piece)| {
         let mut next: Vec<_> =
             offsets[share.clone()].iter().map(|at| at - offsets[share.start]).collect();
-        for stride in strides() {
+        // Places are found and prefetched for a batch of items before any of them is written.
+        let mut batch = Vec::with_capacity(N * BATCH);
+        for first in (0..edges).step_by(BATCH) {
             job.check()?;
-            for edge in stride {
+            for edge in first..edges.min(first + BATCH) {
                 for (row, item) in pairs(edge).into_iter().flatten() {
-                    if let Some(at) = next.get_mut((row as usize).wrapping_sub(share.start)) {
-                        piece[*at] = item;
-                        *at += 1;
+                    let row = (row as usize).wrapping_sub(share.start);
+                    if let Some(at) = next.get(row) {
+                        prefetch(at);
+                        batch.push((row, item));
                     }
                 }
+            }
+            for (place, _) in &mut batch {
+                let at = &mut next[*place];
+                (*place, *at) = (*at, *at + 1);
+                prefetch(&piece[*place]);
+            }
+            for (place, item) in batch.drain(..) {
+                piece[place] = item;
             }
         }
         let mut start = 0;
