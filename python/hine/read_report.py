@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from unicodedata import normalize
 
 
 def counted(count: int, noun: str) -> str:
@@ -24,6 +26,15 @@ class ReadReport:
 
     layouts: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def note_look_alikes(self, names: Iterable[str]) -> None:
+        """Note the first two names that differ only in case, accents' encoding or a full stop."""
+        seen: dict[str, str] = {}
+        for name in names:
+            other = seen.setdefault(normalize("NFKC", str(name)).casefold().strip(". "), name)
+            if other != name:
+                self.notes.append(f"kept {other!r} and {name!r} apart, though they look alike")
+                return
 
     def __str__(self) -> str:
         lines = [*self.layouts, *(f"note: {note}" for note in self.notes)]

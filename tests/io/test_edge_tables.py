@@ -38,6 +38,9 @@ SAME_WEIGHTED = {
     "write.table, unquoted": "from to weight\n1 a b 1.5\n2 b c 1200\n",
     "write.table with no names": '"a" "b" 1.5\n"b" "c" 1200\n',
     "pandas' index": ",user,item,rating\n0,a,b,1.5\n1,b,c,1200\n",
+    "a count first": "plays,user,item\n1.5,a,b\n1200,b,c\n",
+    "a remark last": "user,item,rating,remark\na,b,1.5,good\nb,c,1200,bad\n",
+    "an unknown weight and a remark": "user,item,spent,remark\na,b,1.5,good\nb,c,1200,bad\n",
     "pandas' index twice": ",Unnamed: 0,user,item,rating\n0,0,a,b,1.5\n1,1,b,c,1200\n",
     "pandas' numbered columns": "0,1,2\na,b,1.5\nb,c,1200\n",
     "pandas' index and numbered columns": "\t0\t1\t2\n0\ta\tb\t1.5\n1\tb\tc\t1200\n",
@@ -180,6 +183,11 @@ def test_the_format_orders_three_text_columns(read):
     assert edges_of(read("a b r\n", format="edges")) == {("a", "b", "r", 1)}
     assert read("a r b\nc s d\n", format="triples").directed == {"r", "s"}
     assert edges_of(read("h,rel,t\na,r,b\n")) == {("a", "b", "r", 1)}
+
+
+def test_relations_that_look_alike_are_noted(read):
+    graph = read("source,target,relation\na,b,likes\nb,c,Likes.\n")
+    assert "'likes' and 'Likes.' apart" in str(graph.report)
 
 
 def test_gephi_says_what_is_directed(read):

@@ -88,7 +88,7 @@ def test_hgb_has_types_names_and_labels(folder):
         (HGB | {"link.dat": "0\t1\t0\t-2\n"}, "line 1.*-2"),
         ({"edges.csv": "a,b\n", "edges.tsv": "a\tb\n"}, "both edges.csv and edges.tsv"),
         ({"notes.md": ""}, "holds no graph"),
-        ({"g.mat": "not a matrix"}, "not a MATLAB file"),
+        ({"g.mat": "not a matrix"}, "as a MATLAB file"),
         ({"g.parquet": "not a table"}, "as Parquet"),
         ({"g.parquet": {"source": ["a", None], "target": ["b", "c"]}}, "missing in row 1"),
         ({"g.adjlist": "New York\tBoston\n"}, "--delimiter"),
@@ -100,9 +100,14 @@ def test_faults_in_folders_are_named(folder, files, message):
 
 
 def test_adjacency_lists(read, tmp_path):
-    graph = read("# a comment\n#a b,\nb c d\nb e\nalone\n".replace(",", ""), "g.adjlist")
+    graph = read("# a comment\n#a b\nb c d\nb e\nalone\n", "g.adjlist")
     assert (graph.ids.tolist(), graph.n_edges) == (["#a", "b", "c", "d", "e", "alone"], 4)
-    assert read("a,b,c\nb,,\nd,a,\n", format="adjlist").ids.tolist() == ["a", "b", "c", "d"]
+    assert read("# by me\na,b,c\nb,,\nd,a,\n", format="adjlist").ids.tolist() == [
+        "a",
+        "b",
+        "c",
+        "d",
+    ]
     networkx.write_adjlist(networkx.path_graph(3), tmp_path / "n.adjlist")
     assert weights_of(hine.read_graph(tmp_path / "n.adjlist")) == {("0", "1"): 1, ("1", "2"): 1}
 
@@ -115,6 +120,15 @@ def test_matlab_ids_are_row_numbers(tmp_path):
     graph = hine.read_graph(tmp_path / "g.mat")
     assert (graph.ids.tolist(), weights_of(graph)) == (["0", "1", "2"], {("0", "2"): 2})
     assert read_labels(tmp_path / "g.mat") == {"0": ["1"], "2": ["0", "1"]}
+
+
+def test_a_matlab_file_that_crashes_scipy_is_refused(tmp_path):
+    io.savemat(tmp_path / "g.mat", {"network": np.eye(3)})
+    content = bytearray((tmp_path / "g.mat").read_bytes())
+    content[-80] = 0  # The type of the matrix's values.
+    (tmp_path / "g.mat").write_bytes(content)
+    with pytest.raises(InputError, match="as a MATLAB file"):
+        hine.read_graph(tmp_path / "g.mat")
 
 
 def test_one_file_for_each_relation(folder):

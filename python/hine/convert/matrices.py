@@ -29,7 +29,7 @@ def from_matrices(matrices: Any, ids: Ids = None) -> Assembly:
     for key, matrix in (matrices if is_many else {None: matrices}).items():
         relation, *given_types = split_relation(key)
         source_type, target_type = (kind or DEFAULT_TYPE for kind in given_types)
-        entries = coordinates(matrix)
+        entries = _coordinates(matrix)
         for kind, size in zip((source_type, target_type), entries.shape, strict=True):
             if sizes.setdefault(kind, size) != size:
                 raise InputError(
@@ -72,7 +72,7 @@ def _to_numpy(tensor: Any) -> NDArray[Any]:
     return np.asarray(tensor.detach().cpu().numpy() if hasattr(tensor, "detach") else tensor)
 
 
-def coordinates(matrix: Any) -> Any:
+def _coordinates(matrix: Any) -> Any:
     """Return a sparse or dense matrix as a `coo_array` whose indices are in range."""
     from scipy import sparse
 

@@ -38,7 +38,7 @@ DIRECTIONS = {
     **dict.fromkeys(["undirected", "mutual", "false", "no", "0"], False),
 }
 
-_LIKE_WEIGHTS = "w wt count rating strength freq frequency value score n"
+_LIKE_WEIGHTS = "w wt count rating plays clicks strength freq frequency value score n"
 _ROW_NUMBERS = re.compile(r"|unnamed\d+|indexlevel\d+|rowname?s?")
 _TIMES = re.compile(r"(unix|date|start|end)?(time|timestamp|date)|year|ts|since|created(at)?")
 _UNIX_TIME = re.compile(r"1\d{9}(\d{3})?")
@@ -147,8 +147,8 @@ def edge_roles(
         if table.is_open(role):
             table.give(role, table.named(_NAMES[role]))
     if (at := table.named(_LIKE_WEIGHTS)) is not None and is_numeric(sample[at]):
-        has_ends = "source" in table.roles and "target" in table.roles
-        table.give("weight", at if has_ends or at > 1 else None)
+        could_be_an_end = at < 2 and (len(table.plain[at]) < 3 or len(table.free()) < 3)
+        table.give("weight", None if could_be_an_end and table.is_open("source") else at)
     if "source" not in table.roles or "target" not in table.roles:
         _give_by_place(table, format)
     # Gephi's Type says whether an edge is directed, and its Label may name the relation.
@@ -177,7 +177,7 @@ def _give_by_place(table: _Assignment, format: str | None) -> None:
     """Give out the columns that names did not explain: source, target, then weight or relation."""
     wanted = ["source", "relation", "target"] if format == "triples" else ["source", "target"]
     wanted = [role for role in wanted if role not in table.roles]
-    free = table.free()
+    free, before = table.free(), dict(table.roles)
     for is_aside in (
         lambda at: not any(table.sample[at]),
         lambda at: _ROW_NUMBERS.fullmatch(table.plain[at]),
@@ -192,6 +192,8 @@ def _give_by_place(table: _Assignment, format: str | None) -> None:
         )
     table.roles |= dict(zip(wanted, free, strict=False))
     extra = free[len(wanted) :]
+    if table.names:  # Under a header, only the very next column is taken on trust.
+        extra = [at for at in extra[:1] if not set(range(free[0], at)) & {*before.values()}]
     if not extra or table.settled:
         return
     if format is None and _could_be_triples(table, free):

@@ -69,6 +69,8 @@ class Graph(Structure):
         )
         graph.report = report or ReadReport()
         graph.report.notes += parts.notes
+        for names in (graph.relation_names, graph.nodes.type_names):
+            graph.report.note_look_alikes(names)
         zeros = 0 if parts.weights is None else int(np.count_nonzero(parts.weights == 0))
         if zeros:
             graph.report.notes.append(f"dropped {counted(zeros, 'edge')} of weight 0")

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import io
 import re
-import zlib
+import sys
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hine import limits
 from hine.coded import Coded
 from hine.convert.columns import EdgeColumns, NodeColumns
-from hine.convert.matrices import coordinates
-from hine.convert.sequences import weights_of
 from hine.errors import InputError
 from hine.files import PathLike, read_bytes
 from hine.io.request import Request
@@ -51,41 +53,28 @@ def _find_delimiter(file: TextFile) -> str:
     return used[0] if len(used) == 1 else " "
 
 
-def read_matrix(path: PathLike, name: str) -> Any:
-    """Return the matrix called `name` in a MATLAB file, in coordinate form."""
-    from scipy.io import matlab
+def read_matrix(path: PathLike, name: str) -> Mapping[str, NDArray[Any]]:
+    """Return the ``shape``, ``rows``, ``columns`` and ``values`` of a matrix in a MATLAB file."""
+    import subprocess
 
-    with read_bytes(path) as stream:
-        file: Any = stream
-        try:
-            matrix = matlab.loadmat(file, variable_names=[name]).get(name)
-            if matrix is not None:
-                return coordinates(matrix)
-            held = ", ".join(variable for variable, *_ in matlab.whosmat(file))
-        except NotImplementedError:
-            raise InputError(f"{path} is in MATLAB's version 7.3: save it with -v7") from None
-        except (
-            ArithmeticError,
-            LookupError,
-            TypeError,
-            UnboundLocalError,
-            ValueError,
-            matlab.MatReadError,
-            zlib.error,
-        ) as error:
-            raise InputError(f"{path} is damaged or is not a MATLAB file ({error})") from error
-    raise InputError(f"{path} has no matrix named {name}; it has {held or 'nothing'}")
+    with read_bytes(path) as file:
+        content = file.read()
+    command = [sys.executable, "-P", str(Path(__file__).with_name("matlab_child.py")), name]
+    child = subprocess.run(command, input=content, capture_output=True, check=False)
+    if child.returncode:
+        cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise InputError(f"cannot read {path} as a MATLAB file: {cause or 'it is damaged'}")
+    return dict(np.load(io.BytesIO(child.stdout)))
 
 
 def read_mat(path: PathLike, request: Request) -> tuple[EdgeColumns, NodeColumns]:
     """Read the matrix ``network``. A node's id is its row number, from 0."""
     network = read_matrix(path, "network")
-    count = network.shape[0]
-    if network.shape[1] != count:
-        raise InputError(f"{path}: the matrix network is {network.shape}, and must be square")
+    count, width = network["shape"].tolist()
+    if count != width:
+        raise InputError(f"{path}: the matrix network is {count} by {width}, and must be square")
     limits.require_memory(200 * count, f"a graph of {count:,} nodes")
     request.report.layouts.append(f"{path}: a MATLAB file; edges = the matrix network")
     ids = Coded(np.arange(count, dtype=np.uint32), as_objects(map(str, range(count))))
-    edges = EdgeColumns(ids.values, network.row.astype(np.uint32), network.col.astype(np.uint32))
-    edges.weights = weights_of(network.data, len(edges))
-    return edges, NodeColumns(ids)
+    sources, targets = (network[end].astype(np.uint32) for end in ("rows", "columns"))
+    return EdgeColumns(ids.values, sources, targets, network["values"]), NodeColumns(ids)

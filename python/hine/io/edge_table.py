@@ -21,7 +21,7 @@ from hine.nodes import as_objects
 from hine.tables import Scan, Table, is_number, open_table
 
 # Names that are ids as often as they are a header: R's V1 and V2, for one.
-_WEAK_NAMES = re.compile(r"(\D+)([01]),\1[12]|u,v|i,j|start,end|(\w+)a,\3b")
+_WEAK_NAMES = re.compile(r"(\D+)([01]),\1[12]|u,v|i,j|h,t|start,end|(\w+)a,\3b")
 _ONLY_A_WEIGHT = re.compile(r"\{'weight': ([\d.e+-]+)\}")
 _NUMPY_REPR = re.compile(r"np\.\w+\((.*?)\)")
 _NOT_NAMES = ("", "na", "nan", "inf", "infinity", "null", "none")
@@ -65,7 +65,7 @@ def _read_text(table: Table, request: Request) -> EdgeColumns:
     has_header = _has_header(table, request)
     if has_header:
         table.take_header()
-    has_attributes = table.dialect.rest is not None
+    has_attributes = table.dialect.rest is not None and table.width == 3
     with finding_roles(table) as found:
         sample = table.sample()[: table.dialect.rest]
         found |= roles.edge_roles(table.names, sample, request.columns, request.format)
@@ -89,8 +89,7 @@ def _read_text(table: Table, request: Request) -> EdgeColumns:
     edges.weights = scan.numbers[:, 0] if "weight" in found else None
     _add_labels(edges, scan, {role: g[0] for role, g in zip(labels, scan.groups[1:], strict=True)})
     check_weights(edges, scan)
-    if not (table.has_known_header or edges.source_types or request.has_types):
-        _note_shared_ids(table, edges, found)
+    _note_ends(table, request, found)
     return edges
 
 
@@ -103,6 +102,8 @@ def check_weights(edges: EdgeColumns, scan: Scan) -> None:
 
 def _has_header(table: Table, request: Request) -> bool | None:
     """Say whether the first row is a header; or None, if only a recurring id can tell."""
+    if table.dialect.rest is not None:  # networkx writes none.
+        return False
     if request.text.header is not None:
         return request.text.header
     first, body = table.rows[0].cells, [row.cells for row in table.body]
@@ -111,7 +112,7 @@ def _has_header(table: Table, request: Request) -> bool | None:
     recurs, has_number = any(first[at] in ids for at in ends), any(map(is_number, first))
     if table.has_known_header:
         return not (recurs and has_number and not table.rows[0].marked)
-    if table.dialect.rest is not None or not body or table.width < 2:
+    if not body or table.width < 2:
         return False
     numeric = [all(map(is_number, column)) for column in zip(*body, strict=False)]
     has_row_names = table.width > 2 and len({row[0] for row in body}) == len(body)
@@ -190,15 +191,10 @@ def _parse_attributes(scan: Scan, column: Coded, text: str) -> tuple[float, str]
         raise scan.error(column.first_row(text) or 0, cause) from None
 
 
-def _note_shared_ids(table: Table, edges: EdgeColumns, found: dict[str, int]) -> None:
-    """Under a header such as user, item, the two columns may number different things."""
-    if not table.names:
-        return
-    is_source = np.zeros(len(edges.keys), bool)
-    is_source[edges.sources] = True
-    if is_source[edges.targets].any():
+def _note_ends(table: Table, request: Request, found: dict[str, int]) -> None:
+    """Say which columns were taken by their place. Under user, item they may be two types."""
+    if table.names and not table.has_known_header and "source" not in request.columns:
         source, target = (table.names[found[role]] for role in ("source", "target"))
-        table.file.note(
-            f"an id in both {source} and {target} is one node, unless --end-types says that they "
-            "are two types"
-        )
+        typed = request.has_types or "source_type" in found
+        caution = "" if typed else "; an id in both is one node, unless --end-types is given"
+        table.file.note(f"took {source!r} for the source and {target!r} for the target{caution}")

@@ -88,11 +88,10 @@ def read_graph(
         raise ParameterError(f"end_types must be a source type and a target type: {end_types!r}")
     text = TextOptions(delimiter, header, encoding, decimal, comments)
     request = Request(text, check_chosen(columns), format, has_types=bool(end_types or nodes))
-    files, title = _given_files(path), str(path)
+    files, title, is_split = _given_files(path), str(path), False
     if len(files) == 1 and files[0][1] is None and (folder := files[0][0]).is_dir():
-        files, request, is_directed = _open_folder(folder, request)
+        files, request, is_split = _open_folder(folder, request)
         nodes = nodes or folders.find(folder, "nodes")
-        directed = is_directed if directed is None else directed
 
     parts, tables = [], []
     for file, key in files:
@@ -103,7 +102,7 @@ def read_graph(
         )
         parts.append(edges.label(relation, *types).label(None, *end_types or ()))
         tables += [] if table is None else [table]
-        if directed is None and kind in ("triples", "openke"):
+        if directed is None and (kind in ("triples", "openke") or (is_split and edges.relations)):
             directed = True
     if nodes is not None:
         node_files = parquet_files(nodes) if Path(nodes).is_dir() else [Path(nodes)]
@@ -135,19 +134,22 @@ def _given_files(path: Any) -> folders.Files:
     return [(Path(file), key) for file, key in pairs]
 
 
-def _open_folder(folder: Path, request: Request) -> tuple[folders.Files, Request, bool | None]:
-    """Return a folder's edge files, the request for them, and whether they are directed."""
+def _open_folder(folder: Path, request: Request) -> tuple[folders.Files, Request, bool]:
+    """Return a folder's edge files, the request for them, and whether it is a training split."""
     for format, name in ("hgb", "link"), ("openke", "train2id"):
         is_found = (
             request.format is None and _format_of(folders.find(folder, name) or folder) == format
         )
         if request.format == format or is_found:
-            return [(folder, None)], replace(request, format=format), None
+            return [(folder, None)], replace(request, format=format), False
     if edges := folders.find(folder, "edges"):
-        return folders.edge_files(edges) if edges.is_dir() else [(edges, None)], request, None
+        return folders.edge_files(edges) if edges.is_dir() else [(edges, None)], request, False
     if train := folders.find(folder, "train"):
         return [(train, None)], request, True
-    return folders.edge_files(folder), request, None
+    files = folders.edge_files(folder)
+    if len(files) > 1:
+        request.report.notes.append(f"read edges from {len(files):,} files in {folder}")
+    return files, request, False
 
 
 def _format_of(path: Path) -> str | None:

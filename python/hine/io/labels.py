@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from hine.convert import roles
 from hine.convert.frames import PARQUET_SUFFIXES, open_parquet
 from hine.convert.sequences import as_text
@@ -53,8 +55,9 @@ def read_labels(
 
 def _pairs(path: Path, options: TextOptions) -> Pairs:
     if suffix_of(path) == ".mat":
-        rows, columns = read_matrix(path, "group").tocsr().nonzero()
-        return zip(map(str, rows.tolist()), map(str, columns.tolist()), strict=True)
+        group = read_matrix(path, "group")
+        entries = np.stack([group["rows"], group["columns"]], axis=1)[group["values"] != 0]
+        return ((str(row), str(column)) for row, column in sorted(entries.tolist()))
     if suffix_of(path) in PARQUET_SUFFIXES:
         with open_parquet(path) as frame:
             found = roles.label_roles(frame.names)

@@ -86,7 +86,7 @@ class Table:
 
     def take_header(self) -> None:
         """Make the first row the columns' names."""
-        header = self.rows.pop(0) if self.rows else Row(0, [])
+        header = self.rows.pop(0) if self.rows else Row(0, [""])
         self.names = header.cells[: header.width]
         if self._has_row_names(header, self.rows):
             self.names.insert(0, "")

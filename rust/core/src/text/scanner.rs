@@ -223,10 +223,12 @@ fn starts_like_comment(text: &[u8]) -> bool {
 }
 
 impl Layout {
-    /// Whether a line that starts like a comment is one. Between spaces, a lone mark starts one.
+    /// Whether a line that starts like a comment is one. A mark and a space start one, too,
+    /// where spaces separate cells or where a row of any width would fit.
     fn is_comment(&self, line: &[u8]) -> bool {
         let mut row = Vec::new();
         self.comments == Some(true)
+            || (self.widths.0 <= 1 && line.get(1) == Some(&b' '))
             || self.dialect.row(line, &mut row).is_err()
             || (self.dialect.delimiter == b' ' && row[0].iter().all(|byte| b"#%".contains(byte)))
             || self.take_numbers(&row, &mut Vec::new()).is_err()
