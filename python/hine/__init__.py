@@ -17,7 +17,7 @@ __all__ = ["Embedding", "Graph", "HineError", "__version__", "errors", "load"]
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name in ("datasets", "evaluate", "plot", "testing"):
+        if name in ("cluster", "datasets", "evaluate", "plot", "report", "testing"):
             return importlib.import_module(f"hine.{name}")
         if name in ("read_graph", "read_embedding"):
             return getattr(io, name)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TypeAlias
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,23 @@ def row_blocks(rows: int, width: int = 1) -> Iterator[slice]:
     """Cut a table's rows into slices whose temporaries stay in the cache."""
     step = max(1, 2**18 // max(width, 1))
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def in_blocks(threads: int, work: Callable[..., object], *tables: NDArray[Any]) -> None:
+    """Call `work` on the same block of rows of each table, for every block, on several threads."""
+    blocks = list(row_blocks(*tables[0].shape))
+
+    def run(rows: slice) -> None:
+        work(*(table[rows] for table in tables))
+
+    if threads == 1 or len(blocks) < 4:
+        for rows in blocks:
+            run(rows)
+    else:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(run, blocks))
 
 
 def scale_to_unit_length(table: Floats) -> Floats:

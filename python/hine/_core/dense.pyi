@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from . import Csr, Workers
 
-__all__ = ["nearest", "smooth"]
+__all__ = ["SUM_UNIT", "group_sums", "largest_shares", "nearest", "smooth"]
+SUM_UNIT: float
 
 _Table: TypeAlias = NDArray[np.float32]
 
@@ -18,3 +19,7 @@ def nearest(
     k: int,
     cosine: bool,
 ) -> tuple[NDArray[np.uint32], _Table]: ...
+def group_sums(
+    workers: Workers, vectors: _Table, groups: NDArray[np.uint32], count: int
+) -> NDArray[np.int64]: ...
+def largest_shares(workers: Workers, vectors: _Table, most: NDArray[np.uint32]) -> Csr: ...

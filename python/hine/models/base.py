@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 from hine import limits
 from hine._core import Workers
+from hine.cluster import PartitionedGraph
+from hine.cluster.results import check_parts_folder
+from hine.cluster.tasks import Client
 from hine.embedding import Embedding
-from hine.errors import DivergedError, InputError, NotFittedError
+from hine.errors import DivergedError, InputError, NotFittedError, ParameterError
 from hine.files import PathLike
 from hine.graph import Graph
 from hine.io.model_file import write_model_file
@@ -38,6 +41,8 @@ class Estimator(Parameterised, ABC):
     else:
 
         def __getattr__(self, name):
+            if _is_fitted_name(name) and "out_" in vars(self):
+                raise NotFittedError(f"the workers wrote this fit's vectors to {self.out_}")
             if _is_fitted_name(name) and "embedding_" not in vars(self):
                 raise NotFittedError(f"this {type(self).__name__} is not fitted: call fit first")
             return object.__getattribute__(self, name)
@@ -67,25 +72,43 @@ class Estimator(Parameterised, ABC):
         return self.get_params() | self._fitted_state()
 
     @contextmanager
-    def _fitting(self, graph: Graph) -> Iterator[Workers]:
+    def _fitting(
+        self, graph: Graph | PartitionedGraph, client: Client = None, out: PathLike | None = None
+    ) -> Iterator[Workers]:
         """Check the job and yield its threads. A fit that fails leaves the estimator as it was."""
         self.check_params()
-        if not isinstance(graph, Graph):
+        if isinstance(graph, PartitionedGraph):
+            if client is None or out is None:
+                raise ParameterError(
+                    "a partitioned graph needs a method that runs on a cluster, "
+                    "with client= and with out=, a folder for the vectors"
+                )
+        elif not isinstance(graph, Graph):
             raise InputError(
                 f"fit takes a hine.Graph, not a {type(graph).__name__}: "
                 "use hine.read_graph or one of the Graph.from_ methods"
             )
         if not graph.n_edges:
             raise InputError("the graph has no edges")
-        limits.require_memory(
-            self.memory_needed(graph.n_nodes, graph.n_edges),
-            f"{type(self).__name__} on {graph.n_nodes:,} nodes and {graph.n_edges:,} edges",
-            "lower dim, or take a subgraph",
-        )
+        in_parts = client is not None and out is not None
+        if in_parts and out is not None:
+            check_parts_folder(out)
+        else:
+            result = 4 * self.dim * graph.n_nodes
+            needed = (
+                self.memory_needed(graph.n_nodes, graph.n_edges) if client is None else 2 * result
+            )
+            limits.require_memory(
+                needed - (0 if out is None else result),
+                f"{type(self).__name__} on {graph.n_nodes:,} nodes and {graph.n_edges:,} edges",
+                "lower dim, or take a subgraph",
+            )
         before, self.__dict__ = self.__dict__, self.get_params()
         try:
             yield Workers(self.threads)
-            if not self.embedding_.is_finite():
+            if in_parts:
+                self.out_ = str(out)
+            elif not self.embedding_.is_finite():
                 raise DivergedError(f"{type(self).__name__} diverged: lower its learning rate")
         except BaseException:
             self.__dict__ = before

@@ -1,28 +1,56 @@
-"""Neighbour smoothing."""
+"""Neighbour smoothing: X ← ½X + ½·(the weighted mean of the neighbours' X)."""
 
 from __future__ import annotations
 
 from hine import _core
-from hine.arrays import Floats, aligned_zeros
+from hine._core import Csr, Workers
+from hine.arrays import Floats, aligned_zeros, in_blocks
 from hine.display import progress
+from hine.shards import Shard, Shards
 
 STRIP = 32
 
 
-def smooth(workers: _core.Workers, adjacency: _core.Csr, table: Floats, steps: int) -> None:
-    """Apply X ← ½X + ½·(the weighted mean of the neighbours' X) to `table` in place.
+def smooth(workers: Workers, adjacency: Csr, table: Floats, steps: int) -> None:
+    """Smooth `table` in place."""
+    smooth_shards(Shards(workers, adjacency), table, table.shape[1], steps)
 
-    It works on strips of columns, so that its own memory does not grow with the table's width.
+
+def smooth_shards(shards: Shards, table: Floats, width: int, steps: int) -> Floats:
+    """Return `table`, which has `width` columns, smoothed `steps` times. It is used up.
+
+    It works on strips of columns, so that its own memory does not grow with `width`.
     """
-    rows, width = table.shape
     starts = range(0, width if steps else 0, STRIP)
-    strip, spare = aligned_zeros(rows, STRIP), aligned_zeros(rows, STRIP)
     with progress("smoothing", len(starts) * steps) as advance:
         for start in starts:
-            columns = table[:, start : start + STRIP]
-            strip[:, : columns.shape[1]] = columns
+            strip = shards.each(_cut_strip, table, start)
             for _ in range(steps):
-                _core.dense.smooth(workers, adjacency, 0, strip, spare)
-                strip, spare = spare, strip
+                strip = shards.each(_step, shards.halo(strip))
                 advance(1)
-            columns[:] = strip[:, : columns.shape[1]]
+            table = shards.each(_paste_strip, shards.writable(table), strip, start)
+    return table
+
+
+def _cut_strip(workers: Workers, shard: Shard, table: Floats, start: int) -> Floats:
+    strip, columns = aligned_zeros(len(table), STRIP), table[:, start : start + STRIP]
+    in_blocks(workers.threads, _copy, strip[:, : columns.shape[1]], columns)
+    return strip
+
+
+def _step(workers: Workers, shard: Shard, halo: Floats) -> Floats:
+    strip = aligned_zeros(shard.rows, STRIP)
+    _core.dense.smooth(workers, shard.adjacency, shard.first, halo, strip)
+    return strip
+
+
+def _paste_strip(
+    workers: Workers, shard: Shard, table: Floats, strip: Floats, start: int
+) -> Floats:
+    columns = table[:, start : start + STRIP]
+    in_blocks(workers.threads, _copy, columns, strip[:, : columns.shape[1]])
+    return table
+
+
+def _copy(target: Floats, source: Floats) -> None:
+    target[:] = source

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from numbers import Real
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hine import _core
 from hine.arrays import Doubles
+from hine.cluster import PartitionedGraph
 from hine.errors import ParameterError
 from hine.graph import Graph
 
 
-def relation_factors(graph: Graph, factors: Mapping[str, float] | None) -> Doubles:
+def relation_factors(
+    graph: Graph | PartitionedGraph, factors: Mapping[str, float] | None
+) -> Doubles:
     """Return the user's factor for each relation, 1 where they gave none."""
     result = np.ones(len(graph.relation_names))
     if factors is None:
@@ -28,19 +33,25 @@ def relation_factors(graph: Graph, factors: Mapping[str, float] | None) -> Doubl
     return result
 
 
-def relation_scales(graph: Graph, *, balanced: bool) -> Doubles:
+def relation_scales(graph: Graph | PartitionedGraph, *, balanced: bool) -> Doubles:
     """Return what to multiply each relation's weights by.
 
     Balanced, that is √(E / (R·E_r)) over the relation's mean weight, for E edges in R relations
     and E_r in this one. Otherwise it is 1 over the mean of all weights.
     """
     count = len(graph.relation_names)
-    if not balanced:
-        return np.full(count, graph.n_edges / max(graph.total_weight, 1e-290))
-    edges = np.bincount(graph.relation_codes, minlength=count)
-    totals = np.bincount(graph.relation_codes, graph.given_weights, minlength=count)
-    scales: Doubles = np.sqrt(graph.n_edges / np.count_nonzero(edges) * edges)
-    return scales / np.maximum(totals, 1e-290)
+    totals: NDArray[Any]
+    if isinstance(graph, Graph):
+        edges = np.bincount(graph.relation_codes, minlength=count)
+        totals = np.bincount(graph.relation_codes, graph.given_weights, minlength=count)
+    else:
+        edges, totals = graph.relation_sums
+    wanted = np.sqrt(graph.n_edges / np.count_nonzero(edges) * edges) if balanced else graph.n_edges
+    found = totals if balanced else np.full(count, totals.sum())
+    # Rounding to 24 bits hides the order in which the totals were added, which a cluster changes.
+    fractions, exponents = np.frexp(wanted / np.maximum(found, 1e-290))
+    scales: Doubles = np.ldexp(fractions.astype(np.float32).astype(np.float64), exponents)
+    return scales
 
 
 def scaled_weights(graph: Graph, scales: Doubles) -> Doubles:

@@ -60,9 +60,9 @@ fn largest_shares(
     py: Python<'_>,
     workers: &Workers,
     vectors: PyReadonlyArray2<f32>,
-    most: usize,
+    most: PyReadonlyArray1<u32>,
 ) -> PyResult<Csr> {
-    let vectors = table(&vectors)?;
+    let (vectors, most) = (table(&vectors)?, slice(&most)?);
     workers.run(py, |job| dense::largest_shares(vectors, most, job)).map(Csr)
 }
 

@@ -76,6 +76,16 @@ pub fn ln<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
     power.mul_add(std::f32::consts::LN_2, s * series)
 }
 
+/// The positions of the bits that are set, lowest first.
+#[inline(always)]
+pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(lowest)
+    })
+}
+
 /// The dot product of two slices of one length.
 #[inline(always)]
 pub fn dot<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::Table;
 use crate::error::{ensure, ensure_below};
-use crate::simd::dot;
+use crate::simd::{dot, set_bits};
 use crate::{Job, Result};
 
 /// Queries that are scored side by side, one to a SIMD lane.
@@ -140,11 +140,8 @@ impl Best {
                 for (at, &candidate) in group.iter().enumerate() {
                     let scores = sums[at] * scales[at];
                     let floors = f32x16::from_slice(simd, &self.floors[index * LANES..][..LANES]);
-                    let mut better = scores.simd_gt(floors).to_bitmask();
-                    while better != 0 {
-                        let lane = better.trailing_zeros() as usize;
+                    for lane in set_bits(scores.simd_gt(floors).to_bitmask()) {
                         self.offer(index * LANES + lane, scores[lane], candidate);
-                        better &= better - 1;
                     }
                 }
             }

@@ -45,12 +45,13 @@ fn to_fixed(value: f32) -> i64 {
     (f64::from(value) * SUM_UNIT + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i64
 }
 
-/// Keeps each row's `most` largest positive entries, in column order and scaled to sum to 1.
-pub fn largest_shares(table: Table, most: usize, job: &Job) -> Result<Csr> {
+/// Keeps the `most[row]` largest positive entries, in column order and scaled to sum to 1.
+pub fn largest_shares(table: Table, most: &[u32], job: &Job) -> Result<Csr> {
     let width = table.width();
-    let of_rows = |rows: &[f32]| {
+    ensure(most.len() == table.rows(), "each row needs a limit")?;
+    let of_rows = |(rows, most): (&[f32], &[u32])| {
         let (mut part, mut kept) = (Csr::empty(width), Vec::new());
-        for row in rows.chunks_exact(width) {
+        for (row, most) in rows.chunks_exact(width).zip(most.iter().map(|&most| most as usize)) {
             kept.clear();
             kept.extend((0..).zip(row.iter().copied()).filter(|&(_, value)| value > 0.0));
             if kept.len() > most {
@@ -66,7 +67,12 @@ pub fn largest_shares(table: Table, most: usize, job: &Job) -> Result<Csr> {
         job.check().map(|()| part)
     };
     Ok(Csr::stack(
-        table.values().par_chunks(ROWS * width).map(of_rows).collect::<Result<_>>()?,
+        table
+            .values()
+            .par_chunks(ROWS * width)
+            .zip(most.par_chunks(ROWS))
+            .map(of_rows)
+            .collect::<Result<_>>()?,
         width,
     ))
 }

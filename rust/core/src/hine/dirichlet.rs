@@ -11,7 +11,7 @@ use fearless_simd::{f32x8, prelude::*, u32x8};
 use rand_distr::{Distribution, Gamma};
 
 use crate::random::{derive, stream};
-use crate::simd::{exp, ln};
+use crate::simd::{exp, ln, set_bits};
 
 const LANES: usize = 8;
 type Lanes = [f32; LANES];
@@ -174,12 +174,10 @@ fn try_gamma<S: Simd>(simd: S, shapes: f32x8<S>, normal: f32x8<S>, uniform: f32x
 
 /// Draws Gamma(shape + 1) one at a time for the few lanes whose bits are set in `rejected`.
 #[inline(never)]
-fn redraw(shapes: &[f32], gammas: &mut [f32], mut rejected: u64, key: u64) {
+fn redraw(shapes: &[f32], gammas: &mut [f32], rejected: u64, key: u64) {
     let mut random = stream(key, &[]);
-    while rejected != 0 {
-        let lane = rejected.trailing_zeros() as usize;
+    for lane in set_bits(rejected) {
         gammas[lane] =
             Gamma::new(shapes[lane] + 1.0, 1.0).map_or(1.0, |gamma| gamma.sample(&mut random));
-        rejected &= rejected - 1;
     }
 }

@@ -1,0 +1,244 @@
+"""Graphs whose edges live on a cluster's workers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, TypeAlias, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hine import _core, limits
+from hine.arrays import Codes, Doubles, Rows
+from hine.cluster.tasks import Client, Future, Tasks
+from hine.coded import Coded
+from hine.convert.columns import Assembly, EdgeColumns, NodeColumns, assemble, split_relation
+from hine.convert.frames import PARQUET_SUFFIXES, parquet_files
+from hine.errors import InputError
+from hine.files import PathLike, suffix_of
+from hine.graph import Graph
+from hine.io import folders
+from hine.io.edge_table import read_edges
+from hine.io.node_table import read_nodes
+from hine.io.request import Request
+from hine.nodes import DEFAULT_TYPE, Nodes, as_objects
+from hine.shards import take_rows
+
+_Edges: TypeAlias = tuple[Rows, Rows, Codes, Doubles | None]
+_MOST_ENTRIES = 2**25
+"""Entries in one shard, roughly."""
+
+
+@dataclass(frozen=True, eq=False)
+class PartitionedGraph:
+    """A graph with its nodes in this process and its edges on workers. See `read_parquet`."""
+
+    tasks: Tasks
+    nodes: Nodes
+    relation_names: tuple[str, ...]
+    directed: frozenset[str]
+    relation_sums: tuple[NDArray[np.int64], Doubles]
+    """The number of edges in each relation, and their total weight."""
+    bounds: list[int]
+    """Shard s has the nodes from ``bounds[s]`` up to ``bounds[s + 1]``."""
+    edges: list[Future]
+    """The edges with an end in each shard."""
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def n_edges(self) -> int:
+        return int(self.relation_sums[0].sum())
+
+    def rows(self, scales: Doubles, *, symmetric: bool = False) -> list[Future]:
+        """Return each shard's rows of the adjacency matrix, with each relation's weights scaled."""
+        both_ways = [symmetric or name not in self.directed for name in self.relation_names]
+        return [
+            self.tasks.submit(
+                s, _adjacency_rows, self.edges[s], self.n_nodes, *run, scales, both_ways
+            )
+            for s, run in enumerate(pairwise(self.bounds))
+        ]
+
+    def relation_rows(self, relations: str | Iterable[str]) -> list[int]:
+        """Return the positions of `relations` in `relation_names`."""
+        return Graph.relation_rows(cast(Graph, self), relations)
+
+    def __repr__(self) -> str:
+        return f"<PartitionedGraph of {self.n_nodes:,} nodes and {self.n_edges:,} edges>"
+
+
+def row_parts(tasks: Tasks, adjacency: _core.Csr) -> tuple[list[int], list[Future]]:
+    """Send runs of a matrix's rows to the workers; return their bounds and their futures."""
+    bounds = _bounds(np.diff(adjacency.offsets), tasks.places)
+    runs = (take_rows(adjacency, np.arange(*run)) for run in pairwise(bounds))
+    return bounds, [tasks.put(s, rows) for s, rows in enumerate(runs)]
+
+
+def read_parquet(
+    path: PathLike,
+    nodes: PathLike | None = None,
+    *,
+    client: Client,
+    directed: bool | Iterable[str] | None = None,
+) -> PartitionedGraph:
+    """Have a cluster's workers read a folder of Parquet parts, as `hine.read_graph` would.
+
+    This process holds the nodes and no edges. Every worker must see the folder at the same path.
+
+    Parameters
+    ----------
+    path : path
+        A folder of parts, or one that holds such a folder called ``edges``.
+    nodes : path, optional
+        A table of node, type and name; by default ``nodes.*`` in the folder.
+    client : dask.distributed.Client
+    directed : bool or iterable of str, optional
+    """
+    tasks, folder = Tasks(client), Path(path).absolute()
+    files, nodes = parquet_parts(folder), nodes or folders.find(folder, "nodes")
+    if not files:
+        raise InputError(f"{path} is not a folder of Parquet files")
+    size = sum(file.stat().st_size for file, _ in files)
+    count = min(len(files), max(tasks.places, size // 2**27))
+    cuts = pairwise(len(files) * at // count for at in range(count + 1))
+    request = Request(has_types=nodes is not None)
+    groups = [tasks.submit(g, _read, files[a:b], request) for g, (a, b) in enumerate(cuts)]
+
+    whole, places = _number_nodes(tasks, groups, nodes, request)
+    one_way = directed if directed is None else bool(directed)
+    for g, rows in enumerate(places):
+        types = tasks.put(g, (whole.type_codes[rows], whole.type_names))
+        groups[g] = tasks.submit(g, _typed_graph, groups[g], types, one_way)
+    graph = _shuffle(tasks, groups, whole, places)
+    if directed is None or isinstance(directed, bool):
+        return graph
+    names = (graph.relation_names[row] for row in graph.relation_rows(directed))
+    return replace(graph, directed=frozenset(names))
+
+
+def _number_nodes(
+    tasks: Tasks, groups: list[Future], table: PathLike | None, request: Request
+) -> tuple[Nodes, list[Rows]]:
+    """Return all nodes, and the rows among them of each group of files' own nodes."""
+    known, places = None, []
+    if table is not None:
+        files = parquet_files(table) if Path(table).is_dir() else [Path(table)]
+        known = NodeColumns.joined([read_nodes(file, request, []) for file in files])
+    for g, group in enumerate(groups):
+        joined = assemble([tasks.submit(g, _mentions, group).result()], known)
+        nodes = joined.nodes
+        known = NodeColumns(Coded.of(nodes.keys), _types(nodes), nodes.given_names)
+        places.append(joined.sources)
+    return nodes, places
+
+
+def _shuffle(
+    tasks: Tasks, graphs: list[Future], nodes: Nodes, places: list[Rows]
+) -> PartitionedGraph:
+    """Send each edge of the groups' graphs to the shards of its two ends."""
+    said, degrees = [], np.zeros(len(nodes), np.int64)
+    for g, rows in enumerate(places):
+        relations, own_degrees = tasks.submit(g, _outline, graphs[g]).result()
+        said.append(relations)
+        degrees[rows] += own_degrees
+    names = tuple(dict.fromkeys(name for relations in said for name in relations))
+    limits.require_at_most(len(names), limits.MAX_RELATIONS, "relations")
+    bounds, codes = _bounds(degrees, tasks.places), {name: at for at, name in enumerate(names)}
+    numbers = [tasks.put(g, (rows, [*map(codes.get, said[g])])) for g, rows in enumerate(places)]
+    edges, sums = [], np.zeros((2, len(names)))
+    for s, run in enumerate(pairwise(bounds)):
+        sent = [tasks.submit(g, _touching, part, numbers[g], *run) for g, part in enumerate(graphs)]
+        edges.append(tasks.submit(s, _merge, sent, len(nodes)))
+        sums += tasks.submit(s, _relation_sums, edges[s], *run, len(names)).result()
+    relation_sums = sums[0].astype(np.int64), sums[1]
+    return PartitionedGraph(tasks, nodes, names, _directed(said), relation_sums, bounds, edges)
+
+
+def parquet_parts(folder: Path) -> folders.Files:
+    """Return the edge files of a folder, or nothing unless they are all Parquet."""
+    if not folder.is_dir():
+        return []
+    edges = folders.find(folder, "edges") or folder
+    files = folders.edge_files(edges) if edges.is_dir() else [(edges, None)]
+    return files if all(suffix_of(file) in PARQUET_SUFFIXES for file, _ in files) else []
+
+
+def _bounds(degrees: NDArray[np.integer], places: int) -> list[int]:
+    """Cut the nodes into runs of equal work, a whole number of them for each worker."""
+    work = np.cumsum(degrees.astype(np.int64) + 10)
+    count = places * -(-int(work[-1]) // (places * _MOST_ENTRIES))
+    cuts = np.searchsorted(work, work[-1] * np.arange(1, count) // count)
+    return sorted({0, *cuts.tolist(), len(degrees)})
+
+
+def _directed(said: list[dict[str, bool]]) -> frozenset[str]:
+    one_way = frozenset(name for part in said for name in part if part[name])
+    for name in one_way & {name for part in said for name in part if not part[name]}:
+        raise InputError(f"{name!r} is directed in some parts only: say which relations are")
+    return one_way
+
+
+def _read(files: folders.Files, request: Request) -> Assembly:
+    return assemble([read_edges(file, request).label(*split_relation(key)) for file, key in files])
+
+
+def _types(nodes: Nodes) -> Coded:
+    names = as_objects("" if name == DEFAULT_TYPE else name for name in nodes.type_names)
+    return Coded(nodes.type_codes.astype(np.uint32), names)
+
+
+def _mentions(part: Assembly) -> EdgeColumns:
+    """Return a loop at each node, from which `assemble` finds the nodes' rows in the whole."""
+    keys, types = Coded.of(part.nodes.keys), _types(part.nodes)
+    return EdgeColumns(keys.values, keys.codes, keys.codes, source_types=types, target_types=types)
+
+
+def _typed_graph(
+    part: Assembly, types: tuple[Codes, tuple[str, ...]], directed: bool | None
+) -> Graph:
+    unnamed = np.empty(len(part.nodes), object)
+    nodes = Nodes(unnamed, types[0], type_names=types[1], distinct=True)
+    return Graph.from_assembly(replace(part, nodes=nodes), directed)
+
+
+def _outline(graph: Graph) -> tuple[dict[str, bool], NDArray[np.int64]]:
+    return {name: name in graph.directed for name in graph.relation_names}, graph.degrees()
+
+
+def _touching(graph: Graph, numbers: tuple[Rows, list[int]], start: int, stop: int) -> _Edges:
+    rows, codes = numbers[0], np.array(numbers[1], np.uint16)
+    inside = (rows >= start) & (rows < stop)
+    kept = inside[graph.sources] | inside[graph.targets]
+    ends = rows[graph.sources[kept]], rows[graph.targets[kept]]
+    return *ends, codes[graph.relation_codes[kept]], graph.weights[kept]
+
+
+def _merge(parts: list[_Edges], nodes: int) -> _Edges:
+    sources, targets, codes, weights = map(np.concatenate, zip(*parts, strict=True))
+    return _core.graph.merge(_core.Workers(1), (nodes, sources, targets, codes, weights))
+
+
+def _relation_sums(edges: _Edges, start: int, stop: int, count: int) -> tuple[Any, Any]:
+    sources, _, codes, weights = edges
+    own = slice(*np.searchsorted(sources, [start, stop]))
+    totals = np.bincount(codes[own], None if weights is None else weights[own], count)
+    return np.bincount(codes[own], minlength=count), totals
+
+
+def _adjacency_rows(
+    edges: _Edges, nodes: int, start: int, stop: int, scales: Doubles, both_ways: list[bool]
+) -> _core.Csr:
+    sources, targets, codes, given = edges
+    weights = scales[codes] if given is None else scales[codes] * given
+    whole = _core.graph.adjacency(
+        _core.Workers(1), (nodes, sources, targets, codes, weights), both_ways
+    )
+    offsets = whole.offsets[start : stop + 1]
+    own = slice(offsets[0], offsets[-1])
+    return _core.Csr(offsets - offsets[0], whole.columns[own], whole.values[own], nodes)
