@@ -1,5 +1,6 @@
 //! `hine._core.skipgram`.
 
+use hine_core::alias::Alias;
 use hine_core::random::key;
 use hine_core::skipgram::{self, Course, Noise, Objective, Parts, State, Windows};
 use numpy::prelude::*;
@@ -158,7 +159,130 @@ impl WindowTrainer {
     }
 }
 
+type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
+
+#[pyfunction]
+fn alias_table<'py>(
+    py: Python<'py>,
+    workers: &Workers,
+    weights: PyReadonlyArray1<f32>,
+) -> PyResult<Matrix<'py, u32>> {
+    let weights = slice(&weights)?;
+    let alias = workers.run(py, |job| Alias::new(weights, job))?;
+    matrix(py, alias.slots.into_owned().into_flattened(), 2)
+}
+
+type Dealt<'py> = (Matrix<'py, u32>, Bound<'py, PyArray1<f32>>);
+
+#[pyfunction]
+fn deal_edges<'py>(
+    py: Python<'py>,
+    workers: &Workers,
+    shard: &Csr,
+    first: usize,
+    slots: PyReadonlyArray1<u32>,
+    parts: usize,
+) -> PyResult<Vec<Dealt<'py>>> {
+    let slots = slice(&slots)?;
+    let deal = |job: &_| skipgram::deal_edges(&shard.0, first, slots, Parts::new(parts)?, job);
+    let buckets = workers.run(py, deal)?.into_iter();
+    buckets
+        .map(|(pairs, weights)| {
+            Ok((matrix(py, pairs.into_flattened(), 2)?, weights.into_pyarray(py)))
+        })
+        .collect()
+}
+
+fn twos<'a>(array: &'a PyReadonlyArray2<u32>) -> PyResult<&'a [[u32; 2]]> {
+    Ok(slice(array)?.as_chunks().0)
+}
+
+/// The tuple (alias table, weights).
+#[derive(FromPyObject)]
+struct Urn<'py>(PyReadonlyArray2<'py, u32>, PyReadonlyArray1<'py, f32>);
+
+impl Urn<'_> {
+    fn get(&self) -> PyResult<skipgram::Urn<'_>> {
+        Ok(skipgram::Urn {
+            alias: Alias { slots: twos(&self.0)?.into() },
+            weights: slice(&self.1)?,
+        })
+    }
+}
+
+/// The tuple (pairs, edges, sources, noise, counts, key).
+#[derive(FromPyObject)]
+struct Visit<'py>(PyReadonlyArray2<'py, u32>, Urn<'py>, Urn<'py>, Urn<'py>, [usize; 2], Key);
+
+impl Visit<'_> {
+    fn get(&self) -> PyResult<skipgram::Visit<'_>> {
+        let Self(pairs, edges, sources, noise, counts, key) = self;
+        Ok(skipgram::Visit {
+            pairs: twos(pairs)?,
+            edges: edges.get()?,
+            sources: sources.get()?,
+            noise: noise.get()?.alias,
+            counts: *counts,
+            key: key.get(),
+        })
+    }
+}
+
+/// The tuple (first part, second part, visits).
+#[derive(FromPyObject)]
+struct Task<'py>(PyReadwriteArray2<'py, f32>, Option<PyReadwriteArray2<'py, f32>>, Vec<Visit<'py>>);
+
+impl Task<'_> {
+    fn get(&mut self) -> PyResult<skipgram::Task<'_>> {
+        Ok(skipgram::Task {
+            width: self.0.shape()[1],
+            first: slice_mut(&mut self.0)?,
+            second: self.1.as_mut().map(slice_mut).transpose()?,
+            visits: self.2.iter().map(Visit::get).collect::<PyResult<_>>()?,
+        })
+    }
+}
+
+#[pyfunction]
+fn train_edges(
+    py: Python<'_>,
+    workers: &Workers,
+    mut tasks: Vec<Task>,
+    rule: Rule,
+    lock_free: bool,
+) -> PyResult<Vec<[f64; 4]>> {
+    let tasks = tasks.iter_mut().map(Task::get).collect::<PyResult<_>>()?;
+    let losses =
+        workers.run(py, |job| skipgram::train_edges(tasks, rule.into(), lock_free, job))?;
+    Ok(losses.into_iter().map(|loss| loss.0).collect())
+}
+
+#[pyfunction]
+fn expand(py: Python<'_>, workers: &Workers, graph: &Csr, limit: usize, key: Key) -> PyResult<Csr> {
+    workers.run(py, |job| skipgram::expand(&graph.0, limit, key.get(), job)).map(Csr)
+}
+
+#[pyfunction]
+fn fold_in<'py>(
+    py: Python<'py>,
+    workers: &Workers,
+    links: &Csr,
+    targets: PyReadonlyArray2<f32>,
+    noise: PyReadonlyArray2<f32>,
+    rule: Rule,
+    key: Key,
+) -> PyResult<Matrix<'py, f32>> {
+    let (targets, noise) = (table(&targets)?, table(&noise)?);
+    let fit = |job: &_| skipgram::fold_in(&links.0, targets, noise, rule.into(), key.get(), job);
+    matrix(py, workers.run(py, fit)?, targets.width())
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(alias_table, module)?)?;
+    module.add_function(wrap_pyfunction!(deal_edges, module)?)?;
+    module.add_function(wrap_pyfunction!(expand, module)?)?;
+    module.add_function(wrap_pyfunction!(fold_in, module)?)?;
+    module.add_function(wrap_pyfunction!(train_edges, module)?)?;
     module.add("END", skipgram::END)?;
     module.add_class::<Walker>()?;
     module.add_class::<WindowTrainer>()?;

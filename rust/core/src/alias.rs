@@ -1,5 +1,6 @@
 //! Alias tables: weighted draws in constant time (Walker 1977, built by Vose's method).
 
+use std::borrow::Cow;
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
@@ -11,16 +12,16 @@ use crate::{Job, Result};
 
 /// One table for each of many consecutive rows of weights.
 #[derive(Debug)]
-pub struct Alias {
+pub struct Alias<'a> {
     /// One for each weight, or none if the weights within every row are equal.
-    slots: Vec<Slot>,
+    pub slots: Cow<'a, [Slot]>,
 }
 
 /// A 32-bit coin below the threshold keeps the slot's own entry; any other takes the entry whose
 /// place in the row is the second number.
-type Slot = [u32; 2];
+pub type Slot = [u32; 2];
 
-impl Alias {
+impl Alias<'_> {
     /// The tables of the rows `weights[offsets[r]..offsets[r + 1]]`.
     pub fn of_rows(offsets: &[usize], weights: &[f32], job: &Job) -> Result<Self> {
         let valid = weights.par_iter().all(|weight| (0.0..f32::INFINITY).contains(weight));
@@ -28,7 +29,7 @@ impl Alias {
         let row = |row: usize| &weights[offsets[row]..offsets[row + 1]];
         let is_even = |index| row(index).windows(2).all(|pair| pair[0] == pair[1]);
         if (0..offsets.len() - 1).into_par_iter().all(is_even) {
-            return Ok(Self::uniform());
+            return Ok(Self { slots: Cow::default() });
         }
         let mut slots = vec![[0; 2]; weights.len()];
         let blocks = blocks(offsets, 1 << 15);
@@ -40,17 +41,12 @@ impl Alias {
             }
             job.check()
         })?;
-        Ok(Self { slots })
+        Ok(Self { slots: slots.into() })
     }
 
     /// The table of a single row.
     pub fn new(weights: &[f32], job: &Job) -> Result<Self> {
         Self::of_rows(&[0, weights.len()], weights, job)
-    }
-
-    /// A table that draws the entries of any row equally often.
-    pub fn uniform() -> Self {
-        Self { slots: Vec::new() }
     }
 
     /// Turns random bits into a position in `row`, which is not empty, in proportion to its weight.

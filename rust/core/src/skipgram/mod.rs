@@ -6,11 +6,17 @@
 //! write to at once.
 
 mod bias;
+mod edges;
+mod expand;
+mod fold;
 mod rows;
 mod step;
 mod walker;
 mod windows;
 
+pub use edges::{Task, Urn, Visit, deal_edges, train_edges};
+pub use expand::expand;
+pub use fold::fold_in;
 pub use rows::{Parts, gather, initialise};
 pub use step::{Loss, Objective, Rule};
 pub use walker::{Course, END, State, Walker};

@@ -6,6 +6,7 @@
 
 use std::array::from_fn;
 use std::cell::Cell;
+use std::hint::black_box;
 use std::ops::Add;
 
 use fearless_simd::{Level, dispatch, f32x8, f32x16, prelude::*};
@@ -20,9 +21,9 @@ pub const SHARED: usize = 5;
 /// How many pairs ahead to prefetch.
 const AHEAD: usize = 12;
 
-/// A step moves a dot product by up to the rate times its rows' squared lengths. Much beyond this
+/// A step moves a dot product by up to the rate times a row's squared length. Much beyond this
 /// it overshoots, which lengthens the rows of hubs and so feeds on itself.
-const STABLE: f32 = 3.0;
+const STABLE: f32 = 1.5;
 
 /// The rows of a source and a target.
 pub type Pair = [u32; 2];
@@ -138,26 +139,17 @@ impl Step<'_> {
     fn attract<S: Simd>(self, simd: S, samples: &Samples, first: usize, loss: &mut Loss) {
         let pairs = &samples.pairs[first..samples.pairs.len().min(first + GROUP)];
         let later = |at: usize| samples.pairs.get(first + at + AHEAD);
-        let mut dots = [0.0; GROUP];
+        // Hubs are what can run away, and they soon come first in some group.
+        self.rein_in(simd, self.sources.row(pairs[0][0]));
+        self.rein_in(simd, self.targets.row(pairs[0][1]));
+        let mut sums = [f32x8::splat(simd, 0.0); GROUP];
         for (at, &[source, target]) in pairs.iter().enumerate() {
             if let Some(&[_, target]) = later(at) {
                 prefetch_row(self.targets.row(target));
             }
-            let (source, target) = (self.sources.row(source), self.targets.row(target));
-            let [mut sum, mut source_squares, mut target_squares] = [f32x16::splat(simd, 0.0); 3];
-            for (u, v) in source.chunks_exact(LINE).zip(target.chunks_exact(LINE)) {
-                let (u, v): (f32x16<S>, f32x16<S>) = (load(simd, u), load(simd, v));
-                sum = u.mul_add(v, sum);
-                source_squares = u.mul_add(u, source_squares);
-                target_squares = v.mul_add(v, target_squares);
-            }
-            dots[at] = sum.reduce_sum();
-            if (source_squares + target_squares).reduce_sum() * self.rule.rate > STABLE {
-                rein_in(source, source_squares.reduce_sum() * self.rule.rate);
-                rein_in(target, target_squares.reduce_sum() * self.rule.rate);
-            }
+            sums[at] = products(simd, self.sources.row(source), self.targets.row(target));
         }
-        let dots = f32x8::load_array(simd, dots);
+        let dots = sum_each(sums);
         let weights = group_weights(simd, &samples.pair_weights, first, pairs.len());
         let errors = match self.rule.objective {
             Objective::Logistic => sigmoid(simd, -dots) * weights,
@@ -178,10 +170,19 @@ impl Step<'_> {
             }
             let (source, target) = (self.sources.row(source), self.targets.row(target));
             for (source, target) in source.chunks_exact(LINE).zip(target.chunks_exact(LINE)) {
-                let (u, v): (f32x16<S>, f32x16<S>) = (load(simd, source), load(simd, target));
+                let (u, v) = (line(simd, source), line(simd, target));
                 store(source, v.mul_add(gain, u));
                 store(target, u.mul_add(gain, v));
             }
+        }
+    }
+
+    /// Shortens a row whose squared length times the rate is past [`STABLE`].
+    #[inline(always)]
+    fn rein_in<S: Simd>(self, simd: S, row: &[Cell<f32>]) {
+        let stride = products(simd, row, row).reduce_sum() * self.rule.rate;
+        if stride > STABLE {
+            scale(row, (STABLE / stride).sqrt());
         }
     }
 
@@ -248,30 +249,38 @@ impl Step<'_> {
 
         let weights = group_weights(simd, &samples.repelled_weights, group * GROUP, members.len());
         let repeats = most_repeats(members) * most_repeats(&negatives[group]);
-        let gains = self.repulsion_gains(simd, dots, weights, repeats);
+        // In memory, a gain costs one load; the compiler would rather spill forty broadcasts.
+        let gains = black_box(self.repulsion_gains(simd, dots, weights, repeats));
         let mut upcoming = negatives.get(group + 1).into_iter().flatten();
-        for column in (0..width / lanes).map(|index| index * lanes) {
+        let sources = &sources[..members.len()];
+        for column in (0..width / LINE).map(|index| index * LINE) {
             if let Some(&row) = upcoming.next() {
                 prefetch_row(self.targets.row(row));
             }
-            let (mut old, mut changes) = ([zero; SHARED], [zero; SHARED]);
+            let mut changes = [f32x16::splat(simd, 0.0); SHARED];
+            for (at, source) in sources.iter().enumerate() {
+                let u = line(simd, &source[column..]);
+                for (change, gains) in changes.iter_mut().zip(&gains) {
+                    *change = u.mul_add(gains[at], *change);
+                }
+            }
+            let mut old = changes;
             for (old, target) in old.iter_mut().zip(targets) {
-                *old = load(simd, &target[..width][column..]);
+                *old = line(simd, &target[..width][column..]);
             }
             for (at, source) in sources.iter().enumerate() {
-                let u: S::f32s = load(simd, &source[..width][column..]);
-                let mut new = u;
-                for negative in 0..SHARED {
-                    new = old[negative].mul_add(gains[negative][at], new);
-                    changes[negative] = u.mul_add(gains[negative][at], changes[negative]);
+                let mut u = line(simd, &source[column..]);
+                for (v, gains) in old.iter().zip(&gains) {
+                    u = v.mul_add(gains[at], u);
                 }
-                store(&source[..width][column..], new);
+                store(&source[column..], u);
             }
             for (change, target) in changes.into_iter().zip(targets) {
                 let cells = &target[..width][column..];
-                store(cells, change + load::<S, S::f32s>(simd, cells));
+                store(cells, change + line(simd, cells));
             }
         }
+        upcoming.for_each(|&row| prefetch_row(self.targets.row(row)));
     }
 
     /// What each source and negative add of one another.
@@ -301,12 +310,25 @@ impl Step<'_> {
     }
 }
 
-/// Shortens a row whose squared length times the rate is more than its half of [`STABLE`].
+/// Lanes that add up to the dot product of two rows.
 #[inline(always)]
-fn rein_in(row: &[Cell<f32>], stride: f32) {
-    if stride > STABLE / 2.0 {
-        scale(row, (STABLE / 2.0 / stride).sqrt());
+fn products<S: Simd>(simd: S, first: &[Cell<f32>], second: &[Cell<f32>]) -> f32x8<S> {
+    let mut sums = [f32x16::splat(simd, 0.0); 2];
+    for (u, v) in first.chunks_exact(LINE).zip(second.chunks_exact(LINE)) {
+        sums = [sums[1], line(simd, u).mul_add(line(simd, v), sums[0])];
     }
+    let (low, high) = (sums[0] + sums[1]).split();
+    low + high
+}
+
+/// The sum of each vector's lanes.
+#[inline(always)]
+fn sum_each<S: Simd>([a, b, c, d, e, f, g, h]: [f32x8<S>; GROUP]) -> f32x8<S> {
+    #[inline(always)]
+    fn fold<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
+        a.unzip_low(b) + a.unzip_high(b)
+    }
+    fold(fold(fold(a, b), fold(c, d)), fold(fold(e, f), fold(g, h)))
 }
 
 #[inline(always)]
@@ -353,6 +375,11 @@ fn load<S: Simd, V: SimdFloat<S, Element = f32>>(simd: S, cells: &[Cell<f32>]) -
         *value = cell.get();
     }
     V::from_slice(simd, &values[..V::LEN])
+}
+
+#[inline(always)]
+fn line<S: Simd>(simd: S, cells: &[Cell<f32>]) -> f32x16<S> {
+    load(simd, cells)
 }
 
 #[inline(always)]

@@ -48,7 +48,7 @@ pub enum Course {
 /// The tables for walking one graph, which take memory in proportion to its edges.
 pub struct Walker {
     course: Course,
-    alias: Alias,
+    alias: Alias<'static>,
     /// For metapaths, the graph with a row for each node and type of neighbour.
     typed: Option<Csr>,
     bias: Option<Bias>,

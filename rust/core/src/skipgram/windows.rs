@@ -16,9 +16,9 @@ pub struct Noise {
     parts: Parts,
     /// Row `class * parts + part` weighs the rows of that part.
     weights: Csr,
-    rows: Alias,
+    rows: Alias<'static>,
     /// For each class, the parts by their total weight.
-    shares: Alias,
+    shares: Alias<'static>,
 }
 
 impl Noise {

@@ -1,0 +1,157 @@
+//! Training on edges, as LINE and graph factorization do.
+
+use rand::Rng;
+use rayon::prelude::*;
+
+use super::rows::{Parts, Racing, Rows, ensure_shape};
+use super::step::{Loss, Pair, Rule, Samples, Step};
+use crate::alias::{Alias, below};
+use crate::error::{ensure, ensure_below};
+use crate::random::{Stream, stream};
+use crate::{Csr, Job, Result};
+
+/// Pairs that are drawn at once, and then trained on.
+const CHUNK: usize = 2048;
+/// Neighbouring slots of the alias table that are used together. Each edge still comes up in
+/// proportion to its weight, and the table and the sources' rows are read with fewer cache misses.
+const RUN: usize = 4;
+
+/// Splits a shard, whose row `r` is node `first + r`, into buckets: the pairs and weights from
+/// part `i` to part `j` come at `i * parts + j`, in the shard's order.
+pub fn deal_edges(
+    shard: &Csr,
+    first: usize,
+    slots: &[u32],
+    parts: Parts,
+    job: &Job,
+) -> Result<Vec<(Vec<Pair>, Vec<f32>)>> {
+    let nodes = first.saturating_add(shard.rows()).max(shard.width());
+    ensure(nodes <= slots.len(), "each node needs a slot")?;
+    let deal = |rows: std::ops::Range<usize>| {
+        let mut buckets = vec![Vec::new(); parts.count().pow(2)];
+        for row in rows {
+            let ((from, source), (columns, weights)) =
+                (parts.locate(slots[first + row]), shard.row(row));
+            for (&column, &weight) in columns.iter().zip(weights) {
+                let (to, target) = parts.locate(slots[column as usize]);
+                buckets[from * parts.count() + to].push(([source, target], weight));
+            }
+        }
+        job.check().map(|()| buckets)
+    };
+    let blocks: Vec<_> = shard.blocks(1 << 20).into_par_iter().map(deal).collect::<Result<_>>()?;
+    let join = |bucket: usize| {
+        let count = blocks.iter().map(|block| block[bucket].len()).sum();
+        let mut joined = (Vec::with_capacity(count), Vec::with_capacity(count));
+        blocks.iter().for_each(|block| joined.extend(block[bucket].iter().copied()));
+        job.check().map(|()| joined)
+    };
+    (0..parts.count().pow(2)).into_par_iter().map(join).collect()
+}
+
+/// A way to draw items, and the weights that multiply their gradients, if any.
+pub struct Urn<'a> {
+    pub alias: Alias<'a>,
+    pub weights: &'a [f32],
+}
+
+/// One round of one bucket: all that its training depends on, besides its rows and the rule.
+pub struct Visit<'a> {
+    pub pairs: &'a [Pair],
+    pub edges: Urn<'a>,
+    /// The rows of the sources' part, to be repelled from those of the targets' part.
+    pub sources: Urn<'a>,
+    pub noise: Alias<'a>,
+    /// How many pairs, and how many repelled sources, to draw.
+    pub counts: [usize; 2],
+    pub key: u64,
+}
+
+/// The rows of one or two parts. The first visit goes from the first part to the second, and the
+/// next one back. With one part, sources and targets are rows of the same table.
+pub struct Task<'a> {
+    pub first: &'a mut [f32],
+    pub second: Option<&'a mut [f32]>,
+    pub width: usize,
+    pub visits: Vec<Visit<'a>>,
+}
+
+/// Runs tasks side by side, and returns the loss of each. If `lock_free`, all threads work on each.
+pub fn train_edges(tasks: Vec<Task>, rule: Rule, lock_free: bool, job: &Job) -> Result<Vec<Loss>> {
+    tasks.into_par_iter().with_max_len(1).map(|task| task.run(rule, lock_free, job)).collect()
+}
+
+impl Task<'_> {
+    fn run(self, rule: Rule, lock_free: bool, job: &Job) -> Result<Loss> {
+        let (width, rows) = (self.width, self.first.len() / self.width.max(1));
+        ensure(rows > 0, "a part must have rows")?;
+        ensure_shape(self.first, rows, width)?;
+        self.second.iter().try_for_each(|second| ensure_shape(second, rows, width))?;
+        let first = Rows::new(self.first, width);
+        let mut tables = [first, self.second.map_or(first, |second| Rows::new(second, width))];
+        let mut loss = Loss::default();
+        for visit in &self.visits {
+            ensure(visit.counts[0] == 0 || !visit.pairs.is_empty(), "there are no edges to draw")?;
+            let chunks = visit.counts[0].max(visit.counts[1]).div_ceil(CHUNK);
+            let train = |[sources, targets]: [Rows; 2], samples: &mut Samples, chunk: usize| {
+                let mut random = stream(visit.key, &[chunk as u64]);
+                let counts =
+                    visit.counts.map(|all| all / chunks + usize::from(chunk < all % chunks));
+                visit.draw(counts, rows, samples, &mut random)?;
+                let negative = || visit.noise.draw(0..rows, random.next_u64()).min(rows - 1) as u32;
+                let loss = Step { sources, targets, rule }.train(job.level, samples, negative);
+                job.advance(counts[0]).map(|()| loss)
+            };
+            loss = loss
+                + if lock_free {
+                    let shared = tables.map(Racing);
+                    let train = |samples: &mut _, chunk| {
+                        train(shared.each_ref().map(Racing::rows), samples, chunk)
+                    };
+                    let losses = (0..chunks).into_par_iter().map_init(Samples::default, train);
+                    losses.try_reduce(Loss::default, |a, b| Ok(a + b))?
+                } else {
+                    let samples = &mut Samples::default();
+                    (0..chunks).try_fold(Loss::default(), |sum, chunk| {
+                        Ok(sum + train(tables, samples, chunk)?)
+                    })?
+                };
+            tables.reverse();
+        }
+        Ok(loss)
+    }
+}
+
+impl Visit<'_> {
+    /// Fills `samples`. The caller's arrays are large and unchecked, so what is drawn is checked.
+    fn draw(
+        &self,
+        counts: [usize; 2],
+        rows: usize,
+        samples: &mut Samples,
+        random: &mut Stream,
+    ) -> Result<()> {
+        samples.clear();
+        let (edges, mut place, mut drawn) = (self.pairs.len(), 0, [0; CHUNK]);
+        for (nth, edge) in drawn[..counts[0]].iter_mut().enumerate() {
+            let bits = random.next_u64();
+            let (start, coin) = below(edges, bits);
+            place =
+                if nth % RUN == 0 { start } else { (place + 1) * usize::from(place + 1 < edges) };
+            *edge = self.edges.alias.toss(0, place, coin).min(edges - 1);
+        }
+        let drawn = &drawn[..counts[0]];
+        samples.pairs.extend(drawn.iter().map(|&edge| self.pairs[edge]));
+        let source = |_| self.sources.alias.draw(0..rows, random.next_u64()).min(rows - 1) as u32;
+        samples.repelled.extend((0..counts[1]).map(source));
+        if !self.edges.weights.is_empty() {
+            samples
+                .pair_weights
+                .extend(drawn.iter().filter_map(|&edge| self.edges.weights.get(edge)));
+            let weights =
+                samples.repelled.iter().filter_map(|&row| self.sources.weights.get(row as usize));
+            samples.repelled_weights.extend(weights);
+        }
+        ensure_below(samples.pairs.as_flattened(), rows, "an edge is out of range")
+    }
+}
