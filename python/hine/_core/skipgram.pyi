@@ -6,7 +6,19 @@ from numpy.typing import NDArray
 
 from . import Csr, Workers
 
-__all__ = ["END", "Walker", "WindowTrainer", "alias_table", "deal_edges", "expand", "fold_in", "gather", "initialise", "train_edges"]
+__all__ = [
+    "END",
+    "SHARED",
+    "Walker",
+    "WindowTrainer",
+    "alias_table",
+    "deal_edges",
+    "expand",
+    "fold_in",
+    "gather",
+    "initialise",
+    "train_edges",
+]
 
 _Table: TypeAlias = NDArray[np.float32]
 _Rows: TypeAlias = NDArray[np.uint32]
@@ -18,14 +30,21 @@ _Visit: TypeAlias = tuple[_Rows, _Urn, _Urn, _Urn, Sequence[int], _Key]
 _Task: TypeAlias = tuple[_Table, _Table | None, Sequence[_Visit]]
 
 END: int
+SHARED: int
 
 def initialise(workers: Workers, table: _Table, dim: int, key: _Key) -> None: ...
 def gather(workers: Workers, source: _Table, rows: _Rows, out: _Table) -> None: ...
 def alias_table(workers: Workers, weights: _Table) -> _Rows: ...
-def deal_edges(workers: Workers, shard: Csr, first: int, slots: _Rows, parts: int) -> list[tuple[_Rows, _Table]]: ...
-def train_edges(workers: Workers, tasks: Sequence[_Task], rule: _Rule, lock_free: bool) -> list[list[float]]: ...
+def deal_edges(
+    workers: Workers, shard: Csr, first: int, slots: _Rows, parts: int
+) -> list[tuple[_Rows, _Table]]: ...
+def train_edges(
+    workers: Workers, tasks: Sequence[_Task], rule: _Rule, lock_free: bool
+) -> list[list[float]]: ...
 def expand(workers: Workers, graph: Csr, limit: int, key: _Key) -> Csr: ...
-def fold_in(workers: Workers, links: Csr, targets: _Table, noise: _Table, rule: _Rule, key: _Key) -> _Table: ...
+def fold_in(
+    workers: Workers, links: Csr, targets: _Table, noise: _Table, rule: _Rule, key: _Key
+) -> _Table: ...
 
 @final
 class Walker:

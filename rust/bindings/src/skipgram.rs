@@ -283,6 +283,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(expand, module)?)?;
     module.add_function(wrap_pyfunction!(fold_in, module)?)?;
     module.add_function(wrap_pyfunction!(train_edges, module)?)?;
+    module.add("SHARED", skipgram::SHARED)?;
     module.add("END", skipgram::END)?;
     module.add_class::<Walker>()?;
     module.add_class::<WindowTrainer>()?;

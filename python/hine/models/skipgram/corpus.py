@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from hine import _core
 from hine.arrays import Codes, Floats, Rows
 from hine.display import progress
+from hine.models.checkpoint import Checkpoint
 from hine.models.skipgram.layout import Layout
 from hine.models.skipgram.passes import NOISE_POWER, Purpose, Rule
 
@@ -71,6 +72,7 @@ def train_on_walks(
     share: float = 1,
     classes: Codes | None = None,
     lock_free: bool = False,
+    checkpoint: Checkpoint | None = None,
 ) -> tuple[Floats, list[float]]:
     """Return each node's vector, zero if no walk met it, and the loss of each pass.
 
@@ -91,15 +93,22 @@ def train_on_walks(
     pairs = min(max(len(corpus) * per_walk / _PASSES, _LEAST_PAIRS), _MOST_PAIRS)
     size = max(1, int(pairs / max(per_walk, corpus.length)))
     passes, losses = -(-len(corpus) // size), list[float]()
+    checkpoint = checkpoint or Checkpoint()
+    if saved := checkpoint.resume("walks"):
+        vectors[:], contexts[:], losses = map(saved.pop, ("vectors", "contexts", "losses"))
     with progress("walks", passes) as advance:
-        for walks in corpus.batches(workers, size):
+        advance(len(losses))
+        for walks in corpus.batches(workers, size, len(losses)):
             key = corpus.seed, Purpose.TRAINING, len(losses)
             step = rule.during(len(losses), passes)
             losses.append(
                 rule.mean_loss(trainer.train(workers, vectors, contexts, walks, step, key))
             )
+            checkpoint.offer("walks", {"vectors": vectors, "contexts": contexts, "losses": losses})
             advance(1)
-    # A context leaves zero when its node is first met.
+    # Windows are symmetric, so both tables learn the same from noise of their own, which their sum
+    # averages. A context leaves zero when its node is first met.
+    vectors += contexts
     vectors[contexts[:, 0] == 0] = 0
     del contexts, trainer
     return layout.restore(workers, vectors, dim), losses
@@ -130,6 +139,7 @@ def walk_vectors(
     rate: float,
     seed: int,
     pairs: float | None = None,
+    checkpoint: Checkpoint | None = None,
 ) -> Floats:
     """Return DeepWalk's vectors of a weighted adjacency matrix, zero for nodes with no edges.
 
@@ -140,4 +150,6 @@ def walk_vectors(
     available = max(len(corpus) * corpus.pairs_per_walk(window), 1)
     share = 1 if pairs is None else min(pairs / available, 1)
     rule = Rule(rate, negatives)
-    return train_on_walks(workers, corpus, dim=dim, window=window, rule=rule, share=share)[0]
+    return train_on_walks(
+        workers, corpus, dim=dim, window=window, rule=rule, share=share, checkpoint=checkpoint
+    )[0]

@@ -55,6 +55,11 @@ class Layout:
         places: Rows = parts * np.uint32(self.size) + rows
         return places
 
+    def members(self, part: int) -> tuple[NDArray[np.intp], Rows]:
+        """Return a part's nodes, in order, and their rows there."""
+        nodes = np.flatnonzero(self.slots & np.uint32(self.parts - 1) == part)
+        return nodes, self.slots[nodes] // np.uint32(self.parts)
+
     def zeros(self, dim: int) -> Floats:
         """Return a table of all parts."""
         return aligned_zeros(self.parts * self.size, padded(dim))

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+from hine._core.skipgram import SHARED
+
 NOISE_POWER = 0.75
 
 
@@ -18,6 +20,7 @@ class Purpose(IntEnum):
     WALKS = 3
     TRAINING = 4
     NEW_NODES = 5
+    EXPANSION = 6
 
 
 class Rule(NamedTuple):
@@ -37,6 +40,11 @@ class Rule(NamedTuple):
     negatives: int
     pooled: int = 4
     penalty: float | None = None
+
+    @property
+    def repelled_per_pair(self) -> float:
+        """How many sources meet a group of negatives, for each pair."""
+        return self.negatives / (SHARED * self.pooled)
 
     def during(self, index: int, passes: int) -> Rule:
         """Return the rule of one pass, for a rate that falls linearly to 0."""

@@ -1,6 +1,7 @@
 //! Training on the pairs of nodes that lie near each other in walks.
 
 use rand::Rng;
+use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::END;
@@ -168,7 +169,10 @@ impl WindowTrainer {
                 }));
                 self.deal_walk(&tokens, rule.repelled_per_pair() as f32, buckets, &mut random);
                 job.check()
-            })
+            })?;
+            // Sources that share negatives should be unrelated, or their noise adds up.
+            buckets.iter_mut().for_each(|bucket| bucket.repelled.shuffle(&mut random));
+            Ok(())
         })?;
         self.chunks = chunks;
         Ok(())

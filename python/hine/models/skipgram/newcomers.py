@@ -1,0 +1,71 @@
+"""The nodes of a graph that a fitted model has not seen, and their links."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hine._core import Csr, Workers
+from hine.arrays import Doubles, Floats
+from hine.graph import Graph
+from hine.models.weights import adjacency
+from hine.nodes import Nodes
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_SETTLING_STEPS = 8
+
+
+class Newcomers:
+    """A graph whose nodes are partly known. Its tables have a row for each of its own nodes."""
+
+    def __init__(self, workers: Workers, known: Nodes, graph: Graph, weights: Doubles) -> None:
+        self.workers, self.graph, self._weights = workers, graph, weights
+        self._rows = known.match(graph.nodes)
+        self.is_new = self._rows < 0
+        self.are_linked = bool(np.any(self.is_new[graph.sources] & self.is_new[graph.targets]))
+
+    def take(self, table: Floats) -> Floats:
+        """Return the known nodes' rows of a fitted table, and zeros for the new nodes."""
+        return np.where(self.is_new[:, None], 0, table[self._rows])
+
+    def links(self, *, symmetric: bool = False) -> csr_array:
+        """Return the weighted adjacency matrix."""
+        from scipy.sparse import csr_array
+
+        rows = adjacency(self.workers, self.graph, self._weights, symmetric=symmetric)
+        parts = rows.values, rows.columns.astype(np.int64), rows.offsets.astype(np.int64)
+        return csr_array(parts, rows.shape)
+
+    def usable(self, links: csr_array, table: Floats) -> Csr:
+        """Return the new nodes' links to those nodes that have a row in `table` so far."""
+        kept = links[self.is_new].multiply(table.any(axis=1)).tocsr()
+        kept.eliminate_zeros()
+        offsets, columns = kept.indptr.astype(np.uintp), kept.indices.astype(np.uint32)
+        return Csr(offsets, columns, kept.data, len(table))
+
+    def spread(self, table: Floats) -> None:
+        """Give each new node whose row is zero the weighted mean of its neighbours' rows.
+
+        Nodes are filled outwards from those that have rows, and then settle among themselves.
+        """
+        links = self.links(symmetric=True).astype(np.float64)
+        filled = table.any(axis=1)
+        waiting = self.is_new & ~filled
+        free, front = waiting.copy(), np.flatnonzero(filled)
+
+        def average(rows: NDArray[np.intp]) -> None:
+            own = links[rows]
+            own.data *= filled[own.indices]
+            own.data /= np.repeat(own.sum(axis=1), np.diff(own.indptr))
+            table[rows] = own.astype(np.float32) @ table
+
+        while len(front := np.unique((near := links[front].indices)[waiting[near]])):
+            average(front)
+            filled[front], waiting[front] = True, False
+        linked = np.flatnonzero(free & filled & (links @ free > 0))
+        for _ in range(_SETTLING_STEPS if len(linked) else 0):
+            average(linked)
