@@ -207,14 +207,13 @@ class Nodes:
             return []
         hashes, owners = self._alias_index
         span = slice(hashes.searchsorted(hash(alias)), hashes.searchsorted(hash(alias), "right"))
-        rows = [
-            row
-            for row in sorted(set(owners[span].tolist()))
-            if alias
-            in (str(self.keys[row]).strip().casefold(), self.label_at(row).strip().casefold())
+        spellings = {
+            row: [str(self.keys[row]).strip(), self.label_at(row).strip()]
+            for row in sorted(owners[span].tolist())
             if kind in (None, self.type_at(row))
-        ]
-        return [row for row in rows if self.label_at(row).strip() == text.strip()] or rows
+        }
+        rows = [row for row, texts in spellings.items() if alias in map(str.casefold, texts)]
+        return [row for row in rows if text.strip() in spellings[row]] or rows
 
     def index(self, node: Hashable) -> int:
         """Return the row of the one node that `node` means, or raise `UnknownNodeError`."""

@@ -82,6 +82,11 @@ def test_nodes_are_found_by_id_name_or_type():
         nodes.index("vata")
 
 
+def test_the_exact_spelling_wins_among_qualified_ids():
+    nodes = Nodes(["Avatar", "avatar", "1941", "1941"], ["film", "word", "film", "word"])
+    assert (nodes.index("Avatar"), nodes.index("avatar")) == (0, 1)
+
+
 def test_nodes_match_across_qualified_and_plain_ids():
     both = Nodes(["1", "1"], ["user", "item"])
     from_file = Nodes(both.ids, both.types)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import io
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 from hine import _core, limits
 from hine.arrays import Rows
 from hine.coded import Coded
+from hine.display import progress
 from hine.errors import InputError, ParameterError
 from hine.files import PathLike, read_bytes, suffix_of
 from hine.read_report import ReadReport, counted
@@ -180,7 +182,14 @@ class TextFile:
         """Yield the text after `skip` lines, and last an empty block."""
         if rest := "".join(self.head.split("\n", skip)[skip:]):
             yield rest
-        yield from iter(lambda: self._stream.read(_BLOCK), "")
+        descriptor, done = self._stream.fileno(), 0
+        size = os.fstat(descriptor).st_size if Path(self.path).is_file() else 0
+        with progress("reading", size) as advance:
+            for text in iter(lambda: self._stream.read(_BLOCK), ""):
+                yield text
+                position = os.lseek(descriptor, 0, os.SEEK_CUR) if size else 0
+                advance(position - done)
+                done = position
         yield ""
 
 

@@ -148,7 +148,9 @@ fn sorted_rows<T: Copy + Default + Ord + Send, const N: usize>(
     pairs: impl Fn(usize) -> [Option<(u32, T)>; N] + Sync,
     job: &Job,
 ) -> Result<(Vec<usize>, Vec<T>)> {
-    let (mut offsets, mut batch) = (vec![0; rows + 1], vec![0; N * BATCH]);
+    let (mut offsets, mut batch) = (Vec::new(), vec![0; N * BATCH]);
+    ensure(offsets.try_reserve_exact(rows + 1).is_ok(), "too many nodes for the memory")?;
+    offsets.resize(rows + 1, 0);
     for first in (0..edges).step_by(BATCH) {
         job.check()?;
         let mut count = 0;
