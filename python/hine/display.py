@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from hine._core import Workers
 
@@ -34,6 +35,25 @@ def progress(
             yield bar.update
         finally:
             workers.on_progress = outer
+
+
+class Printable:
+    """Makes IPython and Jupyter show an object's own `repr`, even where it is a list."""
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self))
+
+
+def shorten(texts: Iterable[str], each: int = 40, together: int = 76) -> str:
+    """Join `texts` on one line, cutting long ones and leaving out those that do not fit."""
+    shown: list[str] = []
+    for text in texts:
+        text = text.translate(_CONTROL_CHARACTERS).strip()
+        text = text if len(text) <= each else f"{text[: each - 3].rstrip()}..."
+        if shown and len(", ".join([*shown, text])) > together:
+            break
+        shown.append(text)
+    return ", ".join(shown)
 
 
 def format_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -6,7 +6,7 @@ nothing moves, and on a cluster (`hine.cluster`), where each value stands for on
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -72,6 +72,10 @@ class Shards:
         """Run `task` on every shard, with that shard's part of each argument."""
         return task(self.workers, self._shard, *arguments, **keywords)
 
+    def reweigh(self, adjacency: Csr) -> None:
+        """Replace each shard's rows by ones with the same entries and other weights."""
+        self.whole, self._shard = adjacency, Shard(adjacency)
+
     def unzip(self, results: Value, count: int) -> Value:
         """Turn each shard's tuple of `count` values into a tuple of values."""
         return results
@@ -99,25 +103,3 @@ class Shards:
     def total(self, value: Value) -> Value:
         """Add up every shard's numbers, arrays or tuples of them, in this process."""
         return value
-
-
-def take_rows(table: Any, rows: NDArray[np.integer]) -> Any:
-    """Return some rows of an array or of a `Csr`."""
-    if not isinstance(table, Csr):
-        return table.take(rows, axis=0)
-    starts = table.offsets[rows].astype(np.int64)
-    lengths = table.offsets[rows + 1].astype(np.int64) - starts
-    offsets = np.concatenate([[0], np.cumsum(lengths)])
-    entries = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
-    columns, values = table.columns[entries], table.values[entries]
-    return Csr(offsets.astype(np.uintp), columns, values, table.shape[1])
-
-
-def stack_rows(parts: Sequence[Any]) -> Any:
-    """Stack arrays, or `Csr` matrices, of one width."""
-    if not isinstance(parts[0], Csr):
-        return np.concatenate(parts)
-    lengths = np.concatenate([np.zeros(1, np.uintp), *(np.diff(part.offsets) for part in parts)])
-    columns = np.concatenate([part.columns for part in parts])
-    values = np.concatenate([part.values for part in parts])
-    return Csr(np.cumsum(lengths), columns, values, parts[0].shape[1])

@@ -25,7 +25,7 @@ from hine.io.edge_table import read_edges
 from hine.io.node_table import read_nodes
 from hine.io.request import Request
 from hine.nodes import DEFAULT_TYPE, Nodes, as_objects
-from hine.shards import take_rows
+from hine.sparse import take_rows
 
 _Edges: TypeAlias = tuple[Rows, Rows, Codes, Doubles | None]
 _MOST_ENTRIES = 2**25

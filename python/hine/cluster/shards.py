@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from hine._core import Csr, Workers
 from hine.arrays import Rows
 from hine.cluster.tasks import Future, Tasks
-from hine.shards import Shard, Shards, stack_rows, take_rows
+from hine.shards import Shard, Shards
+from hine.sparse import stack_rows, take_rows
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,9 @@ class ClusterShards(Shards):
         )
         return Parts(self.tasks.wait(futures))
 
+    def reweigh(self, adjacency: Any) -> None:
+        self._shards = self.each(_with_adjacency, adjacency).futures
+
     def unzip(self, results: Any, count: int) -> Any:
         return tuple(
             Parts(
@@ -130,6 +134,10 @@ class _Call:
 
 def _prepare(part: Any, stacked: bool, copied: bool) -> Any:
     return stack_rows(part) if stacked else copy.copy(part) if copied else part
+
+
+def _with_adjacency(workers: Workers, shard: Shard, adjacency: Csr) -> Shard:
+    return Shard(adjacency, shard.first, shard.start)
 
 
 def _halo_nodes(rows: Csr, start: int) -> Rows:

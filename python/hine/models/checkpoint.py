@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from hine._core import Workers, __version__
-from hine.errors import ModelFileError
+from hine.cluster import PartitionedGraph
+from hine.errors import ModelFileError, ParameterError
 from hine.files import PathLike, check_writable
 from hine.graph import Graph
 from hine.io.model_file import read_model_file, write_model_file
@@ -59,7 +60,11 @@ class Checkpoint:
 
 @contextmanager
 def resumable(
-    path: PathLike | None, model: Estimator, graph: Graph, *inputs: object
+    path: PathLike | None,
+    model: Estimator,
+    graph: Graph | PartitionedGraph,
+    *inputs: object,
+    client: object = None,
 ) -> Iterator[Checkpoint]:
     """Yield the checkpoint of a fit, and delete its file once the fit is done.
 
@@ -68,6 +73,8 @@ def resumable(
     if path is None:
         yield Checkpoint()
         return
+    if client is not None or not isinstance(graph, Graph):
+        raise ParameterError("a fit on a cluster takes no checkpoint: Dask recomputes lost work")
     parameters = model.get_params() | {"threads": None}
     edges = (graph.sources, graph.targets, graph.relation_codes, graph.given_weights)
     arrays: list[Any] = [*edges, graph.nodes.type_codes, *inputs]

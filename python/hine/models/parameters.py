@@ -59,6 +59,11 @@ def param(default: Any, help: str, **allowed: Any) -> Any:
     return dataclasses.field(default=default, metadata={"": Parameter(default, help, **allowed)})
 
 
+def require_whole(name: str, value: Any, at_least: int, at_most: int | None = None) -> None:
+    """Raise `ParameterError` unless a method's argument is a whole number in a range."""
+    Parameter(None, "", at_least=at_least, at_most=at_most).check(name, "int", value)
+
+
 @dataclass_transform(kw_only_default=True, eq_default=False)
 class Parameterised:
     """Gives subclasses a keyword-only constructor that only stores, as scikit-learn expects."""

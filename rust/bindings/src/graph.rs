@@ -54,6 +54,17 @@ impl Csr {
         view(this, hine_core::Csr::values)
     }
 
+    fn scaled(
+        &self,
+        py: Python<'_>,
+        workers: &Workers,
+        row_factors: PyReadonlyArray1<f32>,
+        column_factors: PyReadonlyArray1<f32>,
+    ) -> PyResult<Self> {
+        let (rows, columns) = (slice(&row_factors)?, slice(&column_factors)?);
+        workers.run(py, |job| self.0.scaled(rows, columns, job)).map(Self)
+    }
+
     fn __getnewargs__<'py>(
         this: &Bound<'py, Self>,
     ) -> (Array<'py, usize>, Array<'py, u32>, Array<'py, f32>, usize) {

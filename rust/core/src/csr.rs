@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use crate::Result;
+use rayon::prelude::*;
+
 use crate::error::{ensure, ensure_below};
+use crate::{Job, Result};
 
 /// A matrix in compressed sparse rows, whose indices are known to be in range.
 #[derive(Debug, Clone, PartialEq)]
@@ -70,6 +72,32 @@ impl Csr {
         whole
     }
 
+    /// Multiplies each entry by a factor for its row and one for its column, keeping it positive.
+    pub fn scaled(&self, row_factors: &[f32], column_factors: &[f32], job: &Job) -> Result<Self> {
+        ensure(
+            (row_factors.len(), column_factors.len()) == (self.rows(), self.width),
+            "each row and column needs a factor",
+        )?;
+        let mut values = vec![0.0; self.entries()];
+        self.blocks_with(1 << 14, &mut values).try_for_each(|(rows, out)| {
+            let mut out = out.iter_mut();
+            for row in rows {
+                let (columns, values) = self.row(row);
+                for ((&column, value), out) in columns.iter().zip(values).zip(&mut out) {
+                    *out = (value * (row_factors[row] * column_factors[column as usize]))
+                        .max(f32::MIN_POSITIVE);
+                }
+            }
+            job.check()
+        })?;
+        Ok(Self {
+            offsets: self.offsets.clone(),
+            columns: self.columns.clone(),
+            values,
+            width: self.width,
+        })
+    }
+
     #[inline(always)]
     pub fn rows(&self) -> usize {
         self.offsets.len() - 1
@@ -116,6 +144,20 @@ impl Csr {
     /// Cuts the rows into runs of about `work` rows and entries, to be shared among threads.
     pub fn blocks(&self, work: usize) -> Vec<Range<usize>> {
         blocks(&self.offsets, work)
+    }
+
+    /// [`Csr::blocks`], each with its part of a slice that has a place for every entry.
+    pub fn blocks_with<'a, T: Send>(
+        &self,
+        work: usize,
+        per_entry: &'a mut [T],
+    ) -> impl IndexedParallelIterator<Item = (Range<usize>, &'a mut [T])> {
+        let blocks = self.blocks(work);
+        let parts = split(
+            per_entry,
+            blocks.iter().map(|rows| self.offsets[rows.end] - self.offsets[rows.start]),
+        );
+        blocks.into_par_iter().zip(parts)
     }
 }
 

@@ -21,7 +21,6 @@ pub use supervision::{Softmax, evidence_width};
 pub use theta::{ThetaDraw, ThetaStep, resample_theta};
 pub use tokens::{TokenDraw, TokenStep, count_tokens, first_tokens, resample_tokens};
 
-use crate::csr::split;
 use crate::error::ensure;
 use crate::simd::prefetch;
 use crate::{Csr, Job, Result};
@@ -107,16 +106,6 @@ pub fn mirror(tokens: &Csr, job: &Job) -> Result<Vec<u32>> {
         },
     )?;
     Ok(ranks)
-}
-
-/// Shares of rows, each with its part of `per_token`.
-fn token_blocks<'a, T: Send>(
-    tokens: &Csr,
-    per_token: &'a mut [T],
-) -> impl IndexedParallelIterator<Item = (Range<usize>, &'a mut [T])> {
-    let (blocks, offsets) = (tokens.blocks(PIECE), tokens.offsets());
-    let parts = split(per_token, blocks.iter().map(|rows| offsets[rows.end] - offsets[rows.start]));
-    blocks.into_par_iter().zip(parts)
 }
 
 #[cfg(test)]

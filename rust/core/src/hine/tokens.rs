@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::supervision::{Softmax, evidence_width};
 use super::tally::Tally;
-use super::{PIECE, Shard, pieces, token_blocks};
+use super::{PIECE, Shard, pieces};
 use crate::dense::Table;
 use crate::error::{ensure, ensure_below};
 use crate::random::{derive, key, unit};
@@ -55,7 +55,10 @@ impl TokenDraw {
 pub fn resample_tokens(step: &TokenStep, job: &Job) -> Result<(Vec<u16>, TokenDraw)> {
     step.check()?;
     let mut z = vec![0; step.shard.tokens.entries()];
-    let seen = token_blocks(step.shard.tokens, &mut z)
+    let seen = step
+        .shard
+        .tokens
+        .blocks_with(PIECE, &mut z)
         .map(|(rows, out)| {
             job.check().map(|()| dispatch!(job.level, simd => step.draw_rows(simd, rows, out)))
         })
@@ -255,7 +258,7 @@ fn choose(sums: &[f32], at: f32) -> usize {
 pub fn first_tokens(shard: Shard, theta: &Csr, seed: u64, job: &Job) -> Result<Vec<u16>> {
     shard.check(theta)?;
     let mut z = vec![0; shard.tokens.entries()];
-    token_blocks(shard.tokens, &mut z).try_for_each(|(rows, out)| {
+    shard.tokens.blocks_with(PIECE, &mut z).try_for_each(|(rows, out)| {
         let (mut out, mut sums) = (out.iter_mut(), Vec::new());
         for row in rows {
             let row_key = key(seed, &[shard.start.wrapping_add(row as u64)]);

@@ -1,0 +1,10 @@
+"""HINE: an embedding whose every dimension is a distribution over nodes.
+
+A fit runs `tokens`, `starts`, `chain` and `vectors` in turn, steered by `guidance`. `dimensions`,
+`explanations` and `links` read the fitted model.
+"""
+
+from hine.models.hine.dimensions import Dimension
+from hine.models.hine.estimator import HINE
+
+__all__ = ["HINE", "Dimension"]

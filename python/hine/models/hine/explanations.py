@@ -1,0 +1,64 @@
+"""Answers to "why", as sums over dimensions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hine.display import Printable, format_table, shorten
+from hine.models.hine.dimensions import Components, Dimension
+from hine.models.parameters import require_whole
+from hine.nodes import Nodes
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation(Printable):
+    """A quantity, and the dimensions that contribute most to it.
+
+    Attributes
+    ----------
+    title : str
+    total : float
+        The sum of all dimensions' parts: 1 for a node's memberships, or else the score.
+    dimensions : list of Dimension
+    shares : list of float
+        Each of those dimensions' part of `total`.
+    """
+
+    title: str
+    total: float
+    dimensions: list[Dimension]
+    shares: list[float]
+
+    @classmethod
+    def of(
+        cls,
+        title: str,
+        parts: NDArray[np.floating],
+        components: Components,
+        dimensions: int,
+        top: int,
+    ) -> Explanation:
+        """Explain the sum of `parts`, one for each dimension, by the largest of them."""
+        require_whole("dimensions", dimensions, 1)
+        largest = [int(k) for k in np.argsort(-parts, kind="stable")[:dimensions] if parts[k] > 0]
+        described = [components.describe(k, top) for k in largest]
+        return cls(title, float(parts.sum()), described, parts[largest].tolist())
+
+    def __repr__(self) -> str:
+        rows: list[tuple[object, ...]] = []
+        for dimension, share in zip(self.dimensions, self.shares, strict=True):
+            rows.append((share, dimension.index, "", f"[{dimension.name}]"))
+            rows += [("", "", *line) for line in dimension.lines()]
+        if not rows:
+            return self.title
+        return f"{self.title}\n{format_table(['share', 'dimension', 'type', 'top nodes'], rows)}"
+
+
+def introduce(nodes: Nodes, row: int) -> str:
+    """Return a node's name, with its type and its id."""
+    label, node = nodes.label_at(row), str(nodes.ids[row])
+    details = nodes.type_at(row) + ("" if label == node else f" {node}")
+    return f"{shorten([label], 60)} ({shorten([details], 60)})"

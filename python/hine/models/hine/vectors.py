@@ -1,0 +1,46 @@
+"""From memberships to vectors."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hine import _core
+from hine._core import Workers
+from hine.arrays import Floats, in_blocks
+from hine.models.smoothing import smooth_shards
+from hine.shards import Shard, Shards
+
+CONTRAST = 30
+"""A share counts as clearly present from 1/CONTRAST of its dimension's mean share."""
+
+
+def column_means(shards: Shards, table: Floats) -> Floats:
+    """Return the mean of each column over the nodes with tokens. Values must lie within ±2."""
+    sums, count = shards.total(shards.each(_column_sums, table))
+    return (sums / _core.dense.SUM_UNIT / max(count, 1)).astype(np.float32)
+
+
+def log_ratios(workers: Workers, shard: Shard, table: Floats, means: Floats) -> Floats:
+    """Turn each share θ into log(1 + 30·θ/θ̄) in place, θ̄ being its column's mean."""
+    scales = CONTRAST / (means + np.float32(1e-9))
+
+    def convert(block: Floats) -> None:
+        block *= scales
+        block += 1
+        np.log(block, out=block)
+
+    in_blocks(workers.threads, convert, table)
+    return table
+
+
+def smoothed_log_ratios(shards: Shards, table: Floats, steps: int) -> Floats:
+    """Return the vectors for a table of memberships, which is used up."""
+    means = column_means(shards, table)
+    table = shards.each(log_ratios, shards.writable(table), means)
+    return smooth_shards(shards, table, len(means), steps)
+
+
+def _column_sums(workers: Workers, shard: Shard, table: Floats) -> tuple[NDArray[np.int64], int]:
+    sums = _core.dense.group_sums(workers, table, np.zeros(shard.rows, np.uint32), 1)
+    return sums[0], int(np.count_nonzero(shard.degrees))
