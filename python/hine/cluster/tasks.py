@@ -5,10 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
-from hine.errors import ParameterError
+from hine.errors import MissingExtraError, ParameterError
 
 Client: TypeAlias = Any
 Future: TypeAlias = Any
+
+
+def connect(address: str) -> Client:
+    """Return a client of the scheduler at `address`."""
+    try:
+        import distributed
+    except ImportError as error:
+        raise MissingExtraError("a cluster needs Dask: install hine's extra `cluster`") from error
+    try:
+        return distributed.Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise ParameterError(f"cannot reach a Dask scheduler at {address}: {error}") from error
 
 
 class Tasks:

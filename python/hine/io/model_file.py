@@ -18,7 +18,7 @@ from hine import limits
 from hine._core import Csr
 from hine.embedding import Embedding
 from hine.errors import InputError, ModelFileError, TooLargeError
-from hine.files import PathLike, write_whole
+from hine.files import PathLike, read_bytes, write_whole
 from hine.nodes import Nodes, as_objects
 
 FORMAT_VERSION = 1
@@ -38,6 +38,14 @@ def write_model_file(path: PathLike, content: Mapping[str, Any]) -> None:
             save_file(packer.arrays, draft, metadata={"hine": json.dumps(header)})
         except SafetensorError as error:
             raise OSError(str(error)) from error
+
+
+def is_model_file(path: PathLike) -> bool:
+    """Say whether a file is named, or begins, as a model file is."""
+    if Path(path).suffix == ".hine" or not Path(path).is_file():
+        return Path(path).suffix == ".hine"
+    with read_bytes(path) as file:
+        return b'{"__metadata__"' in file.read(32)
 
 
 def read_model_file(path: PathLike) -> dict[str, Any]:

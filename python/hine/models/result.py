@@ -21,7 +21,7 @@ from hine.shards import Shard, Shards
 
 
 class Result(ExitStack):
-    """A context in which the result is made. A mapped file appears only if the context ends well."""
+    """The context in which a result is made. A mapped file appears only if it ends well."""
 
     def __init__(self, out: PathLike | None, client: Client) -> None:
         super().__init__()

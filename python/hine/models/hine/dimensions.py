@@ -53,7 +53,7 @@ class Dimension(Printable):
         return [(kind, shorten(nodes.names)) for kind, nodes in self.top.items()] or [("", "")]
 
     def __repr__(self) -> str:
-        title = f"Dimension {self.index}: {shorten([self.name], 80, 80)} ({self.share:.1%} of the weight)"
+        title = f"Dimension {self.index}, {self.share:.1%} of the weight: {self.name}"
         return f"{title}\n{format_table(['type', 'top nodes'], self.lines())}"
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hine.display import Printable, format_table, shorten
+from hine.embedding import Ranking
 from hine.models.hine.dimensions import Components, Dimension
 from hine.models.parameters import require_whole
 from hine.nodes import Nodes
@@ -38,8 +40,8 @@ class Explanation(Printable):
         title: str,
         parts: NDArray[np.floating],
         components: Components,
-        dimensions: int,
-        top: int,
+        dimensions: int = 3,
+        top: int = 5,
     ) -> Explanation:
         """Explain the sum of `parts`, one for each dimension, by the largest of them."""
         require_whole("dimensions", dimensions, 1)
@@ -55,6 +57,26 @@ class Explanation(Printable):
         if not rows:
             return self.title
         return f"{self.title}\n{format_table(['share', 'dimension', 'type', 'top nodes'], rows)}"
+
+
+class ExplainedRanking(Ranking):
+    """(id, score) pairs, best first, with an `Explanation` of each score in `reasons`."""
+
+    def __init__(self, nodes: Nodes, rows: Iterable[int], reasons: list[Explanation]) -> None:
+        super().__init__(nodes, rows, [reason.total for reason in reasons])
+        self.reasons = reasons
+
+    def __repr__(self) -> str:
+        def because(why: Explanation) -> str:
+            main = zip(why.dimensions[:1], why.shares, strict=False)
+            return "".join(f"{part / why.total:4.0%} {each.name}" for each, part in main)
+
+        rows = zip(self, self.names, self.reasons, strict=True)
+        table = [
+            (f"{score:#.3g}", str(node), shorten([name]), because(why))
+            for (node, score), name, why in rows
+        ]
+        return format_table(["score", "id", "name", "largest part, and its dimension"], table)
 
 
 def introduce(nodes: Nodes, row: int) -> str:

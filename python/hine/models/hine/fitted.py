@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,13 +12,13 @@ import numpy as np
 from hine import limits
 from hine._core import Csr, Workers
 from hine.arrays import Doubles, Floats, Rows, scale_to_unit_length
-from hine.embedding import Embedding
+from hine.embedding import Embedding, Ranking
 from hine.errors import InputError, NotFittedError
 from hine.graph import Graph
 from hine.models.base import Estimator
 from hine.models.hine.dimensions import Components, Dimension, Dimensions
-from hine.models.hine.explanations import Explanation, introduce
-from hine.models.hine.links import Links, Suggestions
+from hine.models.hine.explanations import ExplainedRanking, Explanation, introduce
+from hine.models.hine.links import Links
 from hine.models.hine.tokens import damping
 from hine.models.parameters import require_whole
 from hine.models.skipgram.newcomers import Newcomers
@@ -76,7 +77,7 @@ class FittedHINE(Estimator):
         )
 
     def dimension(self, which: int | str, top: int = 5) -> Dimension:
-        """Describe a dimension, given its index or its anchor's name, by its `top` nodes by type."""
+        """Describe a dimension, given by index or anchor name, with its `top` nodes by type."""
         indices = {name: index for index, name in self.dimension_names_.items()}
         index: Any = indices.get(which, which) if isinstance(which, str) else which
         require_whole("the dimension", index, 0, self.embedding_.dim - 1)
@@ -111,7 +112,12 @@ class FittedHINE(Estimator):
         )
         return Explanation.of(title, parts, self._components, dimensions, top)
 
-    def suggest(self, node: Hashable, relation: str, k: int = 10) -> Suggestions:
+    def explain_ranking(self, node: Hashable, similar: Ranking) -> ExplainedRanking:
+        """Add to the result of ``embedding_.most_similar(node)`` why each is like `node`."""
+        reasons = [self.explain_similarity(node, other) for other, _ in similar]
+        return ExplainedRanking(self.embedding_.nodes, similar.rows, reasons)
+
+    def suggest(self, node: Hashable, relation: str, k: int = 10) -> ExplainedRanking:
         """Return the `k` likeliest new partners of a node in a relation, with reasons.
 
         A node of a type that the relation does not join stands for its neighbours: a director is
@@ -153,7 +159,7 @@ class FittedHINE(Estimator):
             rows = np.array([every.index(node) for node in keys], np.int64)
         chosen = take_rows(self.labelling_["predicted"], rows)
         names, ends = [self.classes_[at] for at in chosen.columns.tolist()], chosen.offsets.tolist()
-        lists = (names[start:end] for start, end in zip(ends, ends[1:], strict=False))
+        lists = (names[start:end] for start, end in pairwise(ends))
         several = self.labelling_["several"]
         return {
             key: (some if several else some[0]) if some else None

@@ -10,34 +10,14 @@ from numpy.typing import NDArray
 
 from hine._core import Csr, Workers, graph
 from hine.arrays import Codes, Doubles, Rows, row_blocks
-from hine.display import format_table, shorten
-from hine.embedding import Ranking
 from hine.errors import InputError
 from hine.models.hine.dimensions import Components
-from hine.models.hine.explanations import Explanation, introduce
+from hine.models.hine.explanations import ExplainedRanking, Explanation, introduce
 from hine.nodes import Nodes
 from hine.sparse import to_scipy
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-
-class Suggestions(Ranking):
-    """(id, probability) pairs, best first, with an `Explanation` of each in `reasons`."""
-
-    reasons: list[Explanation]
-
-    def __repr__(self) -> str:
-        def because(reason: Explanation) -> str:
-            main = zip(reason.dimensions[:1], reason.shares, strict=False)
-            return "".join(f"{share / reason.total:.0%} {each.name}" for each, share in main)
-
-        rows = zip(self, self.names, self.reasons, strict=True)
-        table = [
-            (f"{score:.2%}", str(node), shorten([name]), because(why))
-            for (node, score), name, why in rows
-        ]
-        return format_table(["chance", "id", "name", "mainly through"], table)
 
 
 class Links:
@@ -89,7 +69,7 @@ class Links:
             self._last = {relation: (links, psi)}
         return self._last[relation]
 
-    def suggest(self, row: int, relation: str, k: int, components: Components) -> Suggestions:
+    def suggest(self, row: int, relation: str, k: int, components: Components) -> ExplainedRanking:
         """Return the `k` likeliest new partners of a node. See `HINE.suggest`."""
         links, psi = self._of(relation)
         kinds, offsets = self.nodes.type_codes, self.neighbours.offsets
@@ -106,14 +86,11 @@ class Links:
         theta = self.theta[[row]].toarray()[0]
         chances = psi @ theta * wanted
         best = [int(at) for at in np.argsort(-chances, kind="stable")[:k] if chances[at] > 0]
-        found = Suggestions(self.nodes, best, chances[best])
-        found.reasons = [
-            Explanation.of(
-                introduce(self.nodes, at), psi[[at]].toarray()[0] * theta, components, 3, 5
-            )
+        reasons = [
+            Explanation.of(introduce(self.nodes, at), psi[[at]].toarray()[0] * theta, components)
             for at in best
         ]
-        return found
+        return ExplainedRanking(self.nodes, best, reasons)
 
     def score(
         self, sources: NDArray[np.integer], targets: NDArray[np.integer], relation: str

@@ -28,6 +28,8 @@ ROUNDS = 2
 SPREADING_STEPS = 6
 SETTLING_STEPS = 2
 KMEANS_ROUNDS = 6
+SAMPLE, SPREAD, TRIALS = 2048, 256, 4
+"""k-means++ picks up to SPREAD centres from SAMPLE nodes, each the best of TRIALS."""
 
 
 class _Purpose(IntEnum):
@@ -105,8 +107,8 @@ def k_means(
 ) -> Csr:
     """Return each node's cluster by spherical k-means, as a row with one entry.
 
-    The first clusters are centred on the anchors, and stay there. The others start on random nodes,
-    and again whenever they are empty.
+    The first clusters are centred on the anchors, and stay there. A cluster that is empty starts
+    again from a random node.
     """
     shards, random = start.shards, np.random.default_rng([start.seed, _Purpose.CENTRES, turn])
     linked, anchors = np.flatnonzero(start.degrees), anchors or []
@@ -114,6 +116,8 @@ def k_means(
     sums, fixed = np.zeros((count, WIDTH), np.float32), len(anchors)
     for index, rows in enumerate(anchors):
         sums[index] = shards.total(shards.each(_pick, table, rows)).sum(axis=0)
+    sample = random.choice(linked, min(SAMPLE, len(linked)), replace=False)
+    _spread_centres(shards.total(shards.each(_pick, table, sample)), sums[:SPREAD], fixed, random)
     with progress("clustering", KMEANS_ROUNDS) as advance:
         for _ in range(KMEANS_ROUNDS):
             if len(empty := fixed + np.flatnonzero(~sums[fixed:].any(axis=1))):
@@ -125,6 +129,24 @@ def k_means(
             sums[fixed:] = shards.total(found)[fixed:]
             advance(1)
     return shards.each(_memberships, clusters, dim)
+
+
+def _spread_centres(
+    sample: Floats, centres: Floats, fixed: int, random: np.random.Generator
+) -> None:
+    """Choose the centres after the `fixed` ones from `sample`, by greedy k-means++."""
+
+    def distances(points: Floats) -> Floats:
+        # `einsum` adds in one order, where BLAS may follow its number of threads.
+        return np.maximum(1 - np.einsum("ik,jk->ij", points, sample), 1e-6)
+
+    nearest = distances(scale_to_unit_length(centres[:fixed].copy())).min(axis=0, initial=2)
+    for index in range(fixed, min(len(centres), len(sample))):
+        odds = np.cumsum(nearest, dtype=np.float64)
+        tried = sample[np.searchsorted(odds, random.random(TRIALS) * odds[-1])]
+        outcomes = np.minimum(nearest, distances(tried))
+        best = outcomes.sum(axis=1).argmin()
+        centres[index], nearest = tried[best], outcomes[best]
 
 
 def _settle(shards: Shards, table: Floats, steps: int) -> Floats:

@@ -1,0 +1,38 @@
+"""``hine infer``."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from hine.cli.fitted import model_argument
+from hine.cli.graph_options import GraphSource, graph_options
+from hine.cli.outputs import output_options, require_distinct, save_vectors
+from hine.embedding import Embedding
+from hine.errors import InputError
+from hine.models import load
+
+
+@click.command("infer")
+@model_argument
+@graph_options
+@output_options
+def command(
+    model: Path, graph_source: GraphSource, output: Path, output_format: str | None
+) -> None:
+    """Embed new nodes with a saved model, which stays as it is.
+
+    GRAPH holds their edges, to known nodes and to each other.
+    """
+    require_distinct([output], [model, graph_source.path, graph_source.options["nodes"]])
+    Embedding.check_savable(output, None, output_format)
+    fitted = load(model)
+    if not hasattr(fitted, "transform"):
+        raise InputError(
+            f"{model} holds a {type(fitted).__name__} model, which cannot embed new nodes"
+        )
+    embedding = fitted.transform(graph_source.read())
+    if not len(embedding):
+        raise InputError(f"the model already has every node of {graph_source.path}")
+    save_vectors(embedding, output, output_format)
