@@ -196,7 +196,9 @@ def _contestants(
                 model = type(entry)(**entry.get_params() | changed)
                 model.check_params()
                 contestants.append((name, model))
-    return contestants + [item for item in entries.items() if isinstance(item[1], Embedding)]
+            elif width == widths[0]:
+                contestants.append((name, entry))
+    return contestants
 
 
 def _fill(

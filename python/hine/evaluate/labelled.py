@@ -68,7 +68,7 @@ def require_found(
 
 def vectors_at(embedding: Embedding, rows: NDArray[np.integer]) -> Doubles:
     """Return the vectors in `rows`, and zeros for a row of -1."""
-    vectors = embedding.vectors[rows].astype(np.float64)
+    vectors: Doubles = embedding.vectors[rows].astype(np.float64)
     vectors[rows < 0] = 0
     if not np.isfinite(vectors).all():
         raise InputError("the vectors hold numbers that are not finite")

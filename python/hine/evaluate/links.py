@@ -61,8 +61,8 @@ def score_split(
     -------
     Results
         `auc` and `average_precision` for each `relation` and `score`. The scores are "dot",
-        "cosine" and, if the model has a link score of its own, "model". With several relations, "(mean)"
-        is the mean of their rows, and "(all)" ranks all their pairs together.
+        "cosine" and, if the model has a link score of its own, "model". With several relations,
+        "(mean)" is the mean of their rows, and "(all)" ranks all their pairs together.
     """
     require_choice("missing", missing, ("error", "zeros"))
     embedding = embedding_of(fitted)
@@ -76,7 +76,8 @@ def score_split(
     scores = _similarities(embedding, sources, targets)
     absent = int(np.count_nonzero((sources < 0) | (targets < 0)))
     if hasattr(fitted, "score_edges") and not absent:
-        scores["model"] = np.concatenate([fitted.score_edges(part) for part in parts])
+        own = np.concatenate([fitted.score_edges(part) for part in parts])
+        scores["model"] = np.nan_to_num(own, nan=-1e30)  # A relation with no training edge.
     elif hasattr(fitted, "score_links") and not absent:
         scores["model"] = fitted.score_links(embedding.ids[sources], embedding.ids[targets])
 

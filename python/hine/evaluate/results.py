@@ -15,6 +15,7 @@ import numpy as np
 from hine.display import format_table
 from hine.errors import OutputError, ParameterError
 from hine.files import PathLike, check_writable, write_whole
+from hine.tables.writing import guard
 
 Row: TypeAlias = dict[str, Any]
 HEADINGS = {
@@ -30,7 +31,7 @@ HEADINGS = {
 
 def summarise(runs: Sequence[Mapping[str, float]]) -> dict[str, float]:
     """Return each metric's mean over the runs, and its standard deviation as ``<metric>_std``."""
-    summary = {}
+    summary: dict[str, float] = {}
     for metric in runs[0]:
         values = [run[metric] for run in runs]
         summary |= {metric: float(np.mean(values)), f"{metric}_std": float(np.std(values))}
@@ -113,5 +114,4 @@ class Results:
 
 
 def _inert(cell: Any) -> Any:
-    """Keep a spreadsheet from reading text as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
+    return guard([cell])[0] if isinstance(cell, str) else cell

@@ -1,0 +1,108 @@
+"""The 2-D map."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
+
+from hine.embedding import Embedding
+from hine.evaluate.checks import embedding_of
+from hine.evaluate.labelled import Labels
+from hine.layout import GREY, Groups, labels_by_row, lay_out, sample_rows
+from hine.models import Estimator
+from hine.plot.picture import INK, MUTED, Picture, literal
+
+SAMPLE = 10_000
+
+
+def node_map(
+    embedding: Embedding | Estimator,
+    labels: Labels | None = None,
+    *,
+    type: str | Iterable[str] | None = None,
+    mark: Hashable | list[Hashable] | None = None,
+    sample: int = SAMPLE,
+    seed: int = 0,
+) -> Picture:
+    """Draw the nodes in two dimensions, with similar ones close together.
+
+    Parameters
+    ----------
+    embedding : Embedding or fitted model
+    labels : mapping, optional
+        Colour each node by its label (its first, if it has several) instead of its type.
+    type : str or list of str, optional
+        The node types to show.
+    mark : node or list of nodes, optional
+        Nodes to point out by name.
+    sample : int
+        The most nodes to show. The caption says when some are left out.
+    """
+    picture = Picture.sized(8, 6.4)
+    draw_map(picture.subplots(), embedding_of(embedding), labels, type, mark, sample, seed)
+    return picture
+
+
+def draw_map(
+    axes: Axes,
+    embedding: Embedding,
+    labels: Labels | None,
+    types: str | Iterable[str] | None,
+    mark: Hashable | list[Hashable] | None,
+    sample: int,
+    seed: int,
+) -> None:
+    """Draw `node_map` on `axes`."""
+    nodes = embedding.nodes
+    wanted = [] if mark is None else mark if isinstance(mark, list) else [mark]
+    marked = [nodes.index(node) for node in wanted]
+    rows = sample_rows(embedding, sample, types=types, include=marked, seed=seed)
+    if labels is None:
+        groups = Groups.of(map(nodes.type_at, rows))
+    else:
+        known = labels_by_row(nodes, labels)
+        groups = Groups.of(known.get(row, [None])[0] for row in rows.tolist())
+    points = lay_out(embedding.vectors[rows], seed)
+
+    colours = np.array(groups.colours)[groups.codes]
+    order = np.argsort(colours != GREY, kind="stable")
+    size = np.clip(30_000 / len(rows), 3, 40)
+    x, y = points[order].T
+    axes.scatter(x, y, s=size, c=colours[order], alpha=0.8, lw=0, rasterized=True)
+    for row in marked:
+        x, y = points[np.searchsorted(rows, row)]
+        axes.scatter(x, y, s=45, facecolor="white", edgecolor=INK, linewidth=1.3)
+        axes.annotate(
+            literal(nodes.label_at(row), 28),
+            (x, y),
+            (0, 7),
+            textcoords="offset points",
+            ha="center",
+            color=INK,
+            fontsize=9,
+            fontweight="bold",
+            path_effects=[withStroke(linewidth=3, foreground="white")],
+        )
+
+    total = len(nodes.of_type(types))
+    caption = f"{len(rows):,} of {total:,} nodes" if len(rows) < total else f"{len(rows):,} nodes"
+    legend = axes.legend(
+        [Line2D([], [], marker="o", linestyle="", color=colour) for colour in groups.colours],
+        [literal(name, 28) for name in groups.names],
+        title=caption,
+        loc="center left",
+        bbox_to_anchor=(1, 0.5),
+        alignment="left",
+        frameon=False,
+        fontsize=9,
+        title_fontsize=9,
+        labelcolor=INK,
+        handletextpad=0.2,
+    )
+    legend.get_title().set_color(MUTED)
+    axes.set_aspect("equal", "datalim")
+    axes.set_axis_off()
