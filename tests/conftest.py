@@ -41,3 +41,21 @@ def cli(tmp_path, monkeypatch):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    distributed = pytest.importorskip("distributed")
+    local = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(
+        n_workers=3, threads_per_worker=1, memory_limit=0, **local
+    ) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def client(cluster):
+    """A client of three Dask worker processes on the loopback address."""
+    with cluster.get_client() as client:
+        client.wait_for_workers(3, timeout=120)
+        yield client

@@ -10,7 +10,10 @@ import click
 
 from hine.embedding import Embedding
 from hine.errors import OutputError
+from hine.io.folders import find
 from hine.vector_files import FORMATS
+
+_TABLES = ("edges", "nodes", "labels", "train", "valid", "test")
 
 
 def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -30,7 +33,9 @@ def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def require_distinct(outputs: list[Path | None], inputs: list[Path | None]) -> None:
     """Refuse to write one file twice, or over an input."""
-    taken = {Path(path).resolve() for path in inputs if path}
+    given = [Path(path) for path in inputs if path]
+    tables = [find(path, stem) for path in given if path.is_dir() for stem in _TABLES]
+    taken = {path.resolve() for path in [*given, *tables] if path}
     for path in filter(None, outputs):
         if path.resolve() in taken:
             raise OutputError(f"cannot write {path}: this command also uses it for something else")
