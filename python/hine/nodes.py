@@ -230,3 +230,24 @@ class Nodes:
         labels = (repr(self.label_at(at % len(self))) for _, at in heapq.nsmallest(5, near))
         hints = ", ".join(dict.fromkeys(labels))
         raise UnknownNodeError(f"no node has the id or name {node!r}{hints and '; try '}{hints}")
+
+
+class HasNodes:
+    """Something with one row for each of its `nodes`."""
+
+    nodes: Nodes
+
+    @property
+    def ids(self) -> Objects:
+        """Each node's id."""
+        return self.nodes.ids
+
+    @property
+    def types(self) -> Objects:
+        """Each node's type."""
+        return self.nodes.types
+
+    @property
+    def names(self) -> Objects:
+        """Each node's name, empty where it has none."""
+        return self.nodes.names

@@ -84,6 +84,10 @@ def test_the_same_plain_graph(read, text):
         ("#a b\nb #c\n#c d\n", ["#a", "b", "#c", "d"]),
         ("source,target\n#a,%b\n# 1,#\n#,x\n", ["#a", "%b", "# 1", "#", "x"]),
         ("#Nodes and\n1 2\n2 3\n", ["1", "2", "3"]),
+        ("#Nodes: 3\n1 2\n2 3\n", ["1", "2", "3"]),
+        ("user_id,itemId\nann,jazz\n", ["ann", "jazz"]),
+        ("david,astrid\nastrid,sid\n", ["david", "astrid", "sid"]),
+        ("0,1,2\n5,6,1.0\n", ["5", "6"]),
         ("user,item\n1,2\n3,4\n", ["1", "2", "3", "4"]),
         ("u1,i1\nu2,i2\n", ["u1", "i1", "u2", "i2"]),
         ("node1,node2\nnode3,node4\n", ["node1", "node2", "node3", "node4"]),
@@ -185,9 +189,17 @@ def test_the_format_orders_three_text_columns(read):
     assert edges_of(read("h,rel,t\na,r,b\n")) == {("a", "b", "r", 1)}
 
 
-def test_relations_that_look_alike_are_noted(read):
-    graph = read("source,target,relation\na,b,likes\nb,c,Likes.\n")
-    assert "'likes' and 'Likes.' apart" in str(graph.report)
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("source,target,relation\na,b,likes\nb,c,Likes.\n", "'likes' and 'Likes.' apart"),
+        ('source\ttarget\n"12"" c"\tb\n', "kept the quotes"),
+        ("0,1\n5,6\n", "if pandas numbered the columns"),
+        ("0,5,7\n1,7,9\n", "if it numbers the rows"),
+    ],
+)
+def test_what_no_evidence_can_settle_is_noted(read, text, note):
+    assert note in str(read(text).report)
 
 
 def test_gephi_says_what_is_directed(read):

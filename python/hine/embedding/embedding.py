@@ -14,13 +14,13 @@ from hine.convert.frames import Frame, to_table
 from hine.embedding.search import Ranking, rank_by_cosine
 from hine.errors import InputError
 from hine.files import PathLike
-from hine.nodes import Nodes
+from hine.nodes import HasNodes, Nodes
 from hine.vector_files import frames
 
 Query: TypeAlias = Hashable | list[Hashable] | NDArray[Any]
 
 
-class Embedding:
+class Embedding(HasNodes):
     """One vector for each node.
 
     Nodes are looked up by id, by name, or by a (type, id or name) pair.
@@ -52,21 +52,6 @@ class Embedding:
                 f"{len(self.nodes):,} nodes need one row each, "
                 f"but the vectors have the shape {self.vectors.shape}"
             )
-
-    @property
-    def ids(self) -> Objects:
-        """Each row's id."""
-        return self.nodes.ids
-
-    @property
-    def types(self) -> Objects:
-        """Each row's node type."""
-        return self.nodes.types
-
-    @property
-    def names(self) -> Objects:
-        """Each row's name, empty where it has none."""
-        return self.nodes.names
 
     @property
     def dim(self) -> int:

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hine import _core, limits
-from hine.arrays import Codes, Doubles, Mask, Objects, Rows
+from hine.arrays import Codes, Doubles, Mask, Rows
 from hine.errors import InputError
 from hine.graph.edges import checked_indices, checked_weights, type_pairs
-from hine.nodes import Nodes
+from hine.nodes import HasNodes, Nodes
 from hine.read_report import ReadReport
 
 
-class Structure:
+class Structure(HasNodes):
     """The nodes and edges of a `Graph`, which adds the ways in and out."""
 
     def __init__(
@@ -62,21 +62,6 @@ class Structure:
         with np.errstate(over="ignore"):
             if not np.isfinite(self.total_weight):
                 raise InputError("the weights add up to more than a float can hold")
-
-    @property
-    def ids(self) -> Objects:
-        """Each node's id."""
-        return self.nodes.ids
-
-    @property
-    def types(self) -> Objects:
-        """Each node's type."""
-        return self.nodes.types
-
-    @property
-    def names(self) -> Objects:
-        """Each node's name, empty where it has none."""
-        return self.nodes.names
 
     @property
     def n_nodes(self) -> int:

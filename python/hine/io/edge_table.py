@@ -16,15 +16,13 @@ from hine.convert.columns import EdgeColumns
 from hine.convert.frames import PARQUET_SUFFIXES, directions, open_parquet
 from hine.convert.sequences import as_text
 from hine.files import PathLike, suffix_of
+from hine.io import edge_header
 from hine.io.request import Request, finding_roles
 from hine.nodes import as_objects
-from hine.tables import Scan, Table, is_number, open_table
+from hine.tables import Scan, Table, open_table
 
-# Names that are ids as often as they are a header: R's V1 and V2, for one.
-_WEAK_NAMES = re.compile(r"(\D+)([01]),\1[12]|u,v|i,j|h,t|start,end|(\w+)a,\3b")
 _ONLY_A_WEIGHT = re.compile(r"\{'weight': ([\d.e+-]+)\}")
 _NUMPY_REPR = re.compile(r"np\.\w+\((.*?)\)")
-_NOT_NAMES = ("", "na", "nan", "inf", "infinity", "null", "none")
 _LABELS = ("relation", "source_type", "target_type", "directed")
 
 
@@ -62,7 +60,7 @@ def _read_text(table: Table, request: Request) -> EdgeColumns:
     if not table.rows:
         return EdgeColumns(as_objects([]), *np.zeros((2, 0), np.uint32))
     first = table.rows[0]
-    has_header = _has_header(table, request)
+    has_header = edge_header.has_header(table, request)
     if has_header:
         table.take_header()
     has_attributes = table.dialect.rest is not None and table.width == 3
@@ -90,6 +88,7 @@ def _read_text(table: Table, request: Request) -> EdgeColumns:
     _add_labels(edges, scan, {role: g[0] for role, g in zip(labels, scan.groups[1:], strict=True)})
     check_weights(edges, scan)
     _note_ends(table, request, found)
+    _note_doubts(table, found)
     return edges
 
 
@@ -98,50 +97,6 @@ def check_weights(edges: EdgeColumns, scan: Scan) -> None:
     if edges.weights is not None:
         valid = np.isfinite(edges.weights) & (edges.weights >= 0)
         scan.require(valid, "the weight is {:g}; it must be finite and not negative", edges.weights)
-
-
-def _has_header(table: Table, request: Request) -> bool | None:
-    """Say whether the first row is a header; or None, if only a recurring id can tell."""
-    if table.dialect.rest is not None:  # networkx writes none.
-        return False
-    if request.text.header is not None:
-        return request.text.header
-    first, body = table.rows[0].cells, [row.cells for row in table.body]
-    ends = [0, 2] if request.format == "triples" and len(first) > 2 else [0, 1][: len(first)]
-    ids = {row[at] for row in body for at in ends if at < len(row)}
-    recurs, has_number = any(first[at] in ids for at in ends), any(map(is_number, first))
-    if table.has_known_header:
-        return not (recurs and has_number and not table.rows[0].marked)
-    if not body or table.width < 2:
-        return False
-    numeric = [all(map(is_number, column)) for column in zip(*body, strict=False)]
-    has_row_names = table.width > 2 and len({row[0] for row in body}) == len(body)
-    if has_row_names and not first[0] and (not recurs or first[1:3] == ["0", "1"]):
-        return True  # As pandas writes its index.
-    if first[: table.width] == [*map(str, range(table.width))] and not any(
-        numeric[at] for at in ends
-    ):
-        return True  # Columns that pandas numbered.
-    if has_number or recurs:
-        return False
-    is_like_body = any(_shape(first) == _shape(row) for row in body) and "0" in "".join(
-        _shape(first)
-    )
-    if is_like_body:
-        return False
-    for is_numeric, cell in zip(numeric, first, strict=False):
-        if is_numeric and roles.plain(cell) not in _NOT_NAMES:
-            return True
-    is_named = any(roles.has_role_name(first, role) for role in ("relation", "weight"))
-    if is_named or _WEAK_NAMES.fullmatch(",".join(roles.plain(first[at]) for at in ends)):
-        return True
-    # Triples have no header as a rule, and a relation that recurs shows it.
-    is_typed = table.width > 2 and any(set(first[1:3]) & set(row[1:3]) for row in body)
-    return False if is_typed or request.format == "triples" else None
-
-
-def _shape(cells: Sequence[str]) -> list[str]:
-    return [re.sub(r"\d+", "0", cell) for cell in cells[:2]]
 
 
 def _first_edge_recurs(sources: Coded, targets: Coded) -> bool:
@@ -198,3 +153,17 @@ def _note_ends(table: Table, request: Request, found: dict[str, int]) -> None:
         typed = request.has_types or "source_type" in found
         caution = "" if typed else "; an id in both is one node, unless --end-types is given"
         table.file.note(f"took {source!r} for the source and {target!r} for the target{caution}")
+
+
+def _note_doubts(table: Table, found: dict[str, int]) -> None:
+    """Point out what was read as it stands, though a program may have added it."""
+    sample = table.sample()
+    ends = [*sample[found["source"]], *sample[found["target"]]]
+    if not table.dialect.escape and any(re.fullmatch(r'".+"', cell) for cell in ends):
+        table.file.note("kept the quotes round some ids, since the first row has none")
+    if table.names or table.dialect.delimiter == " " or table.options.header is not None:
+        return
+    if [column[0] for column in sample] == [*map(str, range(table.width))]:
+        table.file.note("took line 1 for an edge; if pandas numbered the columns, give --header")
+    elif table.width > 2 and sample[0][1:] and sample[0] == [*map(str, range(len(sample[0])))]:
+        table.file.note("took column 1 for the source; if it numbers the rows, use --column")

@@ -166,7 +166,7 @@ class Table:
         data = [row for row in self._unmarked(self.rows) if row.width == self.width]
         numeric = len(data) > 1 and all(all(map(is_number, row.cells[:2])) for row in data[1:])
         for at, row in enumerate(self.rows):
-            is_prose = numeric and not any(map(is_number, row.cells))
+            is_prose = numeric and (row.cells[0][-1:] == ":" or not any(map(is_number, row.cells)))
             if row.marked and self.options.comments is not False:
                 if not (self._is_comment(row) or (is_prose and not self._recurs(row))):
                     return at
