@@ -14,8 +14,9 @@ from hine.arrays import Floats, Rows, row_blocks, scale_to_unit_length
 from hine.display import progress
 from hine.embedding import Embedding
 from hine.errors import InputError
-from hine.evaluate.checks import require_count
-from hine.evaluate.labelled import Labels, find_rows, label_lists, require_found
+from hine.evaluate.labelled import require_found
+from hine.labels import Labels, find_rows, label_lists
+from hine.models.parameters import require_whole
 from hine.nodes import Nodes
 
 MAX_SAMPLE = 200_000
@@ -43,16 +44,14 @@ def sample_rows(
 
     Types get equal parts of the sample, so a type with few nodes is taken whole.
     """
-    require_count("sample", size, 1)
-    require_count("seed", seed, 0)
+    require_whole("sample", size, 1)
+    require_whole("seed", seed, 0)
     limits.require_at_most(min(size, len(embedding)), MAX_SAMPLE, "nodes on a map")
     if not embedding.is_finite():
         raise InputError("the vectors hold numbers that are not finite")
     included = np.unique(np.fromiter(include, np.uint32))
-    rows = embedding.nodes.of_type(types)
-    rows = rows[
-        np.isin(rows, np.flatnonzero(embedding.vectors.any(axis=1))) & ~np.isin(rows, included)
-    ]
+    rows, trained = embedding.nodes.of_type(types), np.flatnonzero(embedding.vectors.any(axis=1))
+    rows = rows[np.isin(rows, trained) & ~np.isin(rows, included)]
     if not len(rows) + len(included):
         raise InputError("there is no node with a vector to show")
     rows = np.random.default_rng(seed).permutation(rows)
@@ -163,5 +162,7 @@ def labels_by_row(nodes: Nodes, labels: Labels) -> dict[int, list[str]]:
     if (rows < 0).all():
         require_found(rows, lists, "labelled nodes", "check the ids")
     return {
-        row: names for row, names in zip(rows.tolist(), lists.values(), strict=True) if row >= 0
+        row: [*map(str, names)]
+        for row, names in zip(rows.tolist(), lists.values(), strict=True)
+        if row >= 0
     }

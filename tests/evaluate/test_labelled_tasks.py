@@ -103,6 +103,16 @@ def test_nodes_with_no_vector_are_never_dropped_silently(task, library, planted)
         task(half, {"x": 1, "y": 2}, missing="zeros")
 
 
+@pytest.mark.parametrize("task", [classification, clustering])
+def test_labels_that_supervised_the_fit_are_refused(task, library):
+    graph, fields = library
+    given, others = dict([*fields.items()][:100]), dict([*fields.items()][100:])
+    model = hine.HINE(dim=8, sweeps=3).fit(graph, given)
+    with pytest.raises(InputError, match="labels of 100 of these nodes"):
+        task(model, fields)
+    assert "500 labelled nodes" in repr(task(model, others, runs=1))
+
+
 def test_ids_match_as_text_but_not_in_another_case():
     embedding = Embedding(["1", "2", "a", "b"], np.eye(4))
     assert classification(embedding, {1: "x", 2: "y", "a": "x", "b": "y"}, runs=1).rows

@@ -161,7 +161,8 @@ def test_a_models_own_score_is_offered(library):
     graph, fields = library
 
     class Oracle(Memoriser):
-        def score_links(self, sources, targets):
+        def score_edges(self, pairs):
+            sources, targets = pairs.ids[pairs.sources], pairs.ids[pairs.targets]
             return np.array([fields[a] == fields[b] for a, b in zip(sources, targets, strict=True)])
 
     assert link_prediction(Oracle(), graph).row(relation="(all)", score="model")["auc"] > 0.75

@@ -14,10 +14,9 @@ from hine import evaluate
 from hine.cli import score_options as options
 from hine.cli.graph_options import GraphSource, graph_options
 from hine.cli.model_options import make_model, parse_value
-from hine.cli.score_options import PATH, Output, comma_list, read_fitted
+from hine.cli.score_options import PATH, Output, comma_list
 from hine.errors import HineError, ParameterError
 from hine.evaluate import Comparison
-from hine.evaluate.checks import embedding_of
 from hine.evaluate.comparison import Entry, default_methods
 from hine.io import read_labels
 from hine.models import Estimator
@@ -114,6 +113,6 @@ def _compare(
             **common,
         )
     _refuse_unused(["test", "relations"], "is for link prediction, which runs without --labels")
-    entries |= {str(path): embedding_of(read_fitted(path)) for path in vectors}
     known = read_labels(labels)
+    entries |= {str(path): options.read_unsupervised(path, known) for path in vectors}
     return evaluate.compare(graph_source.read(), known, entries, dims=dims, **common, **settings)

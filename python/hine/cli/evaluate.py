@@ -11,17 +11,17 @@ import click
 
 from hine import evaluate
 from hine.cli import score_options as options
+from hine.cli.fitted import read_fitted
 from hine.cli.graph_options import GraphSource, graph_options
 from hine.cli.model_options import make_model, model_options
-from hine.cli.score_options import PATH, Output, output_options, read_fitted
+from hine.cli.score_options import PATH, Output, output_options
 from hine.embedding import Embedding
 from hine.errors import InputError, OutputError
 from hine.evaluate import LinkSplit, Results
-from hine.evaluate.checks import embedding_of
-from hine.evaluate.labelled import find_rows
 from hine.files import check_folder
 from hine.io import read_graph, read_labels
 from hine.io.graphs import FORMATS
+from hine.labels import find_rows
 
 
 class _Tasks(click.Group):
@@ -68,7 +68,8 @@ def _score_types(
     **settings: Any,
 ) -> Results:
     """Run `task` on all labelled nodes or, joining the results, on each type."""
-    known, embedding = read_labels(labels), embedding_of(read_fitted(vectors))
+    known = read_labels(labels)
+    embedding = options.read_unsupervised(vectors, known)
     if graph:
         nodes = read_graph(graph).nodes
         rows = find_rows(embedding.nodes, nodes.ids)

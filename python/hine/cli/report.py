@@ -7,14 +7,16 @@ from pathlib import Path
 
 import click
 
-from hine.cli.score_options import PATH, read_fitted
+from hine.cli.fitted import model_argument, read_fitted
+from hine.cli.outputs import require_distinct
+from hine.cli.score_options import PATH
 from hine.files import check_writable
 from hine.io import read_labels
 from hine.report import SAMPLE, write_report
 
 
 @click.command()
-@click.argument("model", type=PATH)
+@model_argument
 @click.option("-o", "--output", type=PATH, required=True, help="The HTML file to write.")
 @click.option("--labels", type=PATH, help="A table of node and label, to colour the map by.")
 @click.option("--sample", default=SAMPLE, show_default=True, help="The most nodes to put in.")
@@ -34,8 +36,7 @@ def command(
 
     MODEL is a model file of any method, or a file of vectors.
     """
-    if output.exists() and output.resolve() in (model.resolve(), labels and labels.resolve()):
-        raise click.BadParameter("it would overwrite an input", param_hint="--output")
+    require_distinct([output], [model, labels])
     check_writable(output)
     write_report(
         read_fitted(model),

@@ -10,13 +10,14 @@ from typing import Any
 
 import click
 
+from hine.cli.fitted import read_fitted
+from hine.cli.outputs import require_distinct
 from hine.embedding import Embedding
 from hine.evaluate import Results
+from hine.evaluate.checks import embedding_of, require_unseen
 from hine.evaluate.classify import PROTOCOLS
 from hine.evaluate.labelled import MISSING
-from hine.files import read_bytes
-from hine.io import read_embedding
-from hine.models import Estimator, load
+from hine.labels import Labels
 
 PATH = click.Path(path_type=Path)
 
@@ -38,14 +39,11 @@ def share(text: str) -> float:
     return float(text[:-1]) / 100 if text.endswith("%") else float(text)
 
 
-def read_fitted(path: Path) -> Embedding | Estimator:
-    """Open a model file, or a file of vectors."""
-    if path.is_file():
-        with read_bytes(path) as file:
-            is_model = file.read(64)[8:].startswith(b'{"__metadata__":{"hine"')
-        if is_model or path.suffix == ".hine":
-            return load(path)
-    return read_embedding(path)
+def read_unsupervised(path: Path, labels: Labels) -> Embedding:
+    """Open a model's or a file's vectors, unless the model has seen these labels."""
+    fitted = read_fitted(path)
+    require_unseen(fitted, labels)
+    return embedding_of(fitted)
 
 
 seed_option = click.option("--seed", default=0, show_default=True, help="The seed of the splits.")
@@ -100,6 +98,8 @@ def output_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("-o", "--output", type=PATH, multiple=True, help="Also write a .csv or .json.")
     @functools.wraps(command)
     def with_output(form: str | None, output: Sequence[Path], **given: Any) -> None:
+        inputs = click.get_current_context().params | {"output": None}
+        require_distinct([*output], [path for path in inputs.values() if isinstance(path, Path)])
         for path in output:
             Results.check_savable(path)
         command(output=Output(form, output), **given)

@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from numbers import Real
 
+import numpy as np
+
 from hine.embedding import Embedding
 from hine.errors import InputError, ParameterError
+from hine.labels import Labels, find_rows, label_lists
 from hine.models import Estimator
+from hine.models.hine import HINE
 from hine.models.parameters import Parameter
 
 
@@ -23,14 +27,20 @@ def embedding_of(source: Embedding | Estimator) -> Embedding:
     return source
 
 
+def require_unseen(fitted: Embedding | Estimator, labels: Labels) -> None:
+    """Refuse to score a model on labels that supervised its fit."""
+    if isinstance(fitted, HINE) and fitted.labelling_:
+        rows = find_rows(fitted.embedding_.nodes, label_lists(labels))
+        if seen := np.count_nonzero(np.isin(rows, fitted.labelling_["rows"])):
+            raise InputError(
+                f"the model was fitted with the labels of {seen:,} of these nodes, "
+                "so they would leak: score it on other nodes' labels only"
+            )
+
+
 def require_choice(name: str, value: object, choices: Sequence[str]) -> None:
     """Refuse a value that is none of the `choices`."""
     Parameter(None, "", choices=choices).check(name, "str", value)
-
-
-def require_count(name: str, value: object, at_least: int) -> None:
-    """Refuse a value that is not a whole number of `at_least` or more."""
-    Parameter(None, "", at_least=at_least).check(name, "int", value)
 
 
 def require_share(name: str, value: object) -> None:

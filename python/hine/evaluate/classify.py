@@ -14,10 +14,12 @@ from hine.arrays import Doubles, Mask
 from hine.display import progress
 from hine.embedding import Embedding
 from hine.errors import InputError, ParameterError
-from hine.evaluate.checks import embedding_of, require_choice, require_count, require_share
-from hine.evaluate.labelled import Labelled, Labels, Missing
+from hine.evaluate.checks import embedding_of, require_choice, require_share, require_unseen
+from hine.evaluate.labelled import Labelled, Missing
 from hine.evaluate.results import Results, summarise
+from hine.labels import Labels
 from hine.models import Estimator
+from hine.models.parameters import require_whole
 
 Protocol: TypeAlias = Literal["threshold", "top-k"]
 PROTOCOLS = {
@@ -67,6 +69,7 @@ def classification(
         A row for each share: the mean of `micro_f1`, `macro_f1` and `exact_match`, and their
         standard deviations over the runs as `micro_f1_std` and so on.
     """
+    require_unseen(embedding, labels)
     embedding = embedding_of(embedding)
     labelled = Labelled.match(embedding.nodes, labels, type, missing)
     task = Classification.plan(labelled, train, runs, protocol, seed)
@@ -95,8 +98,8 @@ class Classification:
     ) -> Classification:
         """Check the settings against the labelled nodes."""
         require_choice("protocol", protocol, list(PROTOCOLS))
-        require_count("runs", runs, 1)
-        require_count("seed", seed, 0)
+        require_whole("runs", runs, 1)
+        require_whole("seed", seed, 0)
         nodes = len(labelled.rows)
         if train is None:
             train = [share for share in SHARES if share * nodes >= 2] or SHARES[-1]

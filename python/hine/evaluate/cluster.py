@@ -9,10 +9,12 @@ import numpy as np
 from hine.display import progress
 from hine.embedding import Embedding
 from hine.errors import InputError
-from hine.evaluate.checks import embedding_of, require_count
-from hine.evaluate.labelled import Labelled, Labels, Missing
+from hine.evaluate.checks import embedding_of, require_unseen
+from hine.evaluate.labelled import Labelled, Missing
 from hine.evaluate.results import Results, summarise
+from hine.labels import Labels
 from hine.models import Estimator
+from hine.models.parameters import require_whole
 
 
 def clustering(
@@ -39,8 +41,9 @@ def clustering(
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
-    require_count("runs", runs, 1)
-    require_count("seed", seed, 0)
+    require_whole("runs", runs, 1)
+    require_whole("seed", seed, 0)
+    require_unseen(embedding, labels)
     embedding = embedding_of(embedding)
     labelled = Labelled.match(embedding.nodes, labels, type, missing)
     single = labelled.truth.sum(axis=1) == 1

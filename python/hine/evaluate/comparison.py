@@ -13,11 +13,12 @@ from hine.embedding import Embedding
 from hine.errors import HineError, InputError, ParameterError
 from hine.evaluate.checks import embedding_of
 from hine.evaluate.classify import Classification, Protocol
-from hine.evaluate.labelled import Labelled, Labels, Missing
+from hine.evaluate.labelled import Labelled, Missing
 from hine.evaluate.links import ALL, describe_split, score_split
 from hine.evaluate.results import HEADINGS, Results, Row, format_cell, grouped
 from hine.evaluate.split import split_links
 from hine.graph import Graph
+from hine.labels import Labels
 from hine.models import Estimator
 
 Entry: TypeAlias = str | Estimator | Embedding

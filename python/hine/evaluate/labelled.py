@@ -2,57 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hine import limits
 from hine.arrays import Doubles, Mask
 from hine.embedding import Embedding
 from hine.errors import InputError
 from hine.evaluate.checks import require_choice
+from hine.labels import Labels, find_rows, indicators, label_lists
 from hine.nodes import Nodes
 
-Labels: TypeAlias = Mapping[Any, Any]
 Missing: TypeAlias = Literal["error", "zeros", "drop"]
 MISSING = ("error", "zeros", "drop")
-
-
-def find_rows(nodes: Nodes, wanted: Iterable[Hashable]) -> NDArray[np.int64]:
-    """Return the row of each node, or -1. Unlike a search, this takes no near spelling."""
-
-    def find(node: Hashable) -> int:
-        if (row := nodes.get(node)) >= 0:
-            return row
-        text = str(node[-1] if isinstance(node, tuple) and node else node)
-        rows = [
-            row
-            for row in nodes.candidates(node)
-            if text in (str(nodes.keys[row]), nodes.label_at(row))
-            or text == f"{nodes.type_at(row)}:{nodes.keys[row]}"
-        ]
-        return nodes.index(node) if len(rows) > 1 else next(iter(rows), -1)
-
-    return np.fromiter(map(find, wanted), np.int64)
-
-
-def label_lists(labels: Labels) -> dict[Hashable, list[str]]:
-    """Return each labelled node's labels as text. None and NaN stand for no label."""
-    if not hasattr(labels, "items"):
-        raise InputError(
-            "labels must map each node to a label or a list of labels, "
-            f"as hine.read_labels gives them, not be a {type(labels).__name__}"
-        )
-    lists = {}
-    for node, value in labels.items():
-        several = isinstance(value, list | tuple | set | frozenset | np.ndarray)
-        given = value if several else [value]
-        if names := [str(label) for label in given if label is not None and label == label]:
-            lists[node] = names
-    return lists
 
 
 def require_found(
@@ -109,7 +74,7 @@ class Labelled:
         if len(np.unique(found)) < len(found):
             repeated = nodes.ids[np.bincount(found).argmax()]
             raise InputError(f"the labels name the node {repeated!r} in two ways")
-        truth = _indicators([lists[ids[at]] for at in np.flatnonzero(kept)])
+        truth, _ = indicators([lists[ids[at]] for at in np.flatnonzero(kept)])
         if truth.shape[1] < 2:
             among = "" if type is None else f" of the type {type!r}"
             raise InputError(f"the labelled nodes{among} must have at least two classes")
@@ -147,15 +112,3 @@ class Labelled:
             fate = "scored with zeros" if (self.rows < 0).any() else "left out"
             notes.append(f"{self.absent:,} labelled nodes have no vector, and are {fate}.")
         return notes
-
-
-def _indicators(lists: list[list[str]]) -> Mask:
-    names = sorted({label for labels in lists for label in labels})
-    columns = {name: column for column, name in enumerate(names)}
-    limits.require_memory(
-        32 * len(lists) * len(names), f"scoring {len(lists):,} nodes in {len(names):,} classes"
-    )
-    truth = np.zeros((len(lists), len(names)), bool)
-    rows = np.repeat(np.arange(len(lists)), [len(labels) for labels in lists] or 0)
-    truth[rows, [columns[label] for labels in lists for label in labels]] = True
-    return truth

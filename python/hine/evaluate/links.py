@@ -12,10 +12,11 @@ from hine.arrays import Doubles, Mask, row_blocks
 from hine.embedding import Embedding
 from hine.errors import InputError
 from hine.evaluate.checks import embedding_of, require_choice
-from hine.evaluate.labelled import Missing, find_rows, require_found, vectors_at
+from hine.evaluate.labelled import Missing, require_found, vectors_at
 from hine.evaluate.results import Results, Row
 from hine.evaluate.split import LinkSplit, split_links
 from hine.graph import Graph
+from hine.labels import find_rows
 from hine.models import Estimator
 
 ALL = "(all)"
@@ -77,9 +78,8 @@ def score_split(
     absent = int(np.count_nonzero((sources < 0) | (targets < 0)))
     if hasattr(fitted, "score_edges") and not absent:
         own = np.concatenate([fitted.score_edges(part) for part in parts])
-        scores["model"] = np.nan_to_num(own, nan=-1e30)  # A relation with no training edge.
-    elif hasattr(fitted, "score_links") and not absent:
-        scores["model"] = fitted.score_links(embedding.ids[sources], embedding.ids[targets])
+        if not np.isnan(own).all():  # A relation with no training edge has no score.
+            scores["model"] = np.nan_to_num(own, nan=-1e30)
 
     def measure(relation: str, score: str, pairs: Any) -> Row:
         found = ranking_quality(is_link[pairs], scores[score][pairs], counts[pairs])

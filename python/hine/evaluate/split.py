@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from hine import limits
 from hine.arrays import Mask, Rows
 from hine.errors import InputError
-from hine.evaluate.checks import require_count, require_share
+from hine.evaluate.checks import require_share
 from hine.graph import Graph
+from hine.models.parameters import require_whole
 
 Integers = NDArray[np.int64]
 
@@ -52,7 +53,7 @@ def split_links(
         The relations to test; by default all.
     """
     require_share("test", test)
-    require_count("seed", seed, 0)
+    require_whole("seed", seed, 0)
     limits.require_memory(100 * graph.n_edges, f"splitting {graph.n_edges:,} edges")
     random = np.random.default_rng(seed)
     low, high = np.minimum(graph.sources, graph.targets), np.maximum(graph.sources, graph.targets)

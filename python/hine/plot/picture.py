@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+from hine.display import shorten
 from hine.errors import OutputError
 from hine.files import PathLike, check_writable, write_whole
 
@@ -49,8 +50,7 @@ class Picture(Figure):
 
 def literal(text: object, width: int = 40) -> str:
     """Return a user's text on one short line, such that matplotlib does not read it as maths."""
-    line = "".join(mark if mark.isprintable() else " " for mark in str(text)).strip()
-    return (line if len(line) <= width else f"{line[: width - 1]}…").replace("$", r"\$")
+    return shorten([str(text)], width).replace("$", r"\$")
 
 
 def dress(axes: Axes, title: str, grid: Any = "y") -> None:

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from matplotlib.axes import Axes
 
 from hine import limits
 from hine.errors import InputError, ParameterError
-from hine.evaluate.labelled import Labels
+from hine.labels import Labels
+from hine.models.hine import HINE, Dimension
+from hine.models.hine.explanations import Explanation
 from hine.plot.maps import SAMPLE, draw_map
 from hine.plot.picture import INK, MUTED, TITLE, Picture, dress, literal
-
-if TYPE_CHECKING:
-    from hine.models.hine import HINE
 
 _SHADES = ("#3d5a86", "#8fa9cf")  # Unlike the map's colours, which mean something else.
 _COLUMNS = 3
@@ -76,16 +75,16 @@ def overview(
 
 
 def _readable(model: HINE) -> HINE:
-    if not hasattr(model, "dimensions"):
+    if not isinstance(model, HINE):
         raise InputError(f"only HINE has readable dimensions, and this is a {type(model).__name__}")
     return model
 
 
-def _heading(dimension: Any, width: int) -> str:
+def _heading(dimension: Dimension, width: int) -> str:
     return literal(f"#{dimension.index} {dimension.name}", width)
 
 
-def _draw_profile(axes: Axes, model: HINE, node: Hashable, explanation: Any) -> None:
+def _draw_profile(axes: Axes, model: HINE, node: Hashable, explanation: Explanation) -> None:
     nodes = model.embedding_.nodes
     row = nodes.index(node)
     names = [_heading(dimension, 32) for dimension in explanation.dimensions]
@@ -93,7 +92,7 @@ def _draw_profile(axes: Axes, model: HINE, node: Hashable, explanation: Any) -> 
     _draw_bars(axes, title, names, explanation.shares, [_SHADES[0]] * len(names))
 
 
-def _bars(dimension: Any) -> list[tuple[str, float, str, str]]:
+def _bars(dimension: Dimension) -> list[tuple[str, float, str, str]]:
     """Return each bar's name, length, colour and node type."""
     return [
         (literal(name, 28), probability, _SHADES[place % 2], kind)
@@ -102,7 +101,7 @@ def _bars(dimension: Any) -> list[tuple[str, float, str, str]]:
     ]
 
 
-def _draw_dimension(axes: Axes, dimension: Any) -> None:
+def _draw_dimension(axes: Axes, dimension: Dimension) -> None:
     bars = _bars(dimension)
     names, lengths, colours, kinds = ([bar[part] for bar in bars] for part in range(4))
     _draw_bars(axes, _heading(dimension, 30), names, lengths, colours)

@@ -11,11 +11,13 @@ import numpy as np
 from hine import _core
 from hine.arrays import Floats, Rows, scale_to_unit_length
 from hine.display import progress
-from hine.embedding import Embedding
-from hine.evaluate.checks import embedding_of, require_count
-from hine.evaluate.labelled import Labels
+from hine.embedding import Embedding, Ranking
+from hine.evaluate.checks import embedding_of
+from hine.labels import Labels
 from hine.layout import Groups, labels_by_row, lay_out, sample_rows
 from hine.models import Estimator
+from hine.models.hine import HINE, Dimension
+from hine.models.parameters import require_whole
 
 _TOP = 5
 _SHARES = 5
@@ -30,11 +32,11 @@ def gather(
     seed: int,
 ) -> dict[str, Any]:
     """Sample the nodes, and work out all that the page shows."""
-    require_count("sample", sample, 1)
+    require_whole("sample", sample, 1)
     embedding = embedding_of(fitted)
     nodes, wanted = embedding.nodes, [embedding.nodes.index(node) for node in include]
     known = None if labels is None else labels_by_row(nodes, labels)
-    dimensions = fitted.dimensions(top=_TOP) if hasattr(fitted, "dimensions") else []
+    dimensions = fitted.dimensions(top=_TOP) if isinstance(fitted, HINE) else []
     dimensions = sorted((one for one in dimensions if one.share > 0), key=lambda one: -one.share)
     leaders = [row for one in dimensions for _, top in _top(one) for row in top.rows]
     wanted += list(dict.fromkeys(leaders))[: sample // 2]
@@ -64,7 +66,7 @@ def gather(
             for name, groups in colourings.items()
         ],
         "neighbours": _neighbours(vectors, types),
-        "shares": _shares(fitted.theta_, rows) if hasattr(fitted, "theta_") else None,
+        "shares": _shares(fitted.theta_, rows) if isinstance(fitted, HINE) else None,
         "dimensions": [_describe(one, places) for one in dimensions],
         "history": {
             name: [*map(_finite, values)]
@@ -81,12 +83,12 @@ def _finite(value: float) -> float | None:
     return float(f"{value:.6g}") if math.isfinite(value) else None
 
 
-def _top(dimension: Any) -> list[tuple[str, Any]]:
+def _top(dimension: Dimension) -> list[tuple[str, Ranking]]:
     return list(dimension.top.items())[:_MOST_TYPES]
 
 
-def _describe(dimension: Any, places: dict[int, int]) -> dict[str, Any]:
-    def entries(top: Any) -> list[list[Any]]:
+def _describe(dimension: Dimension, places: dict[int, int]) -> dict[str, Any]:
+    def entries(top: Ranking) -> list[list[Any]]:
         listed = zip(top.rows, top.names, top, strict=True)
         return [[places.get(row, -1), name, _finite(chance)] for row, name, (_, chance) in listed]
 

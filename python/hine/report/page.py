@@ -11,8 +11,8 @@ from importlib.resources import files
 from string import Template
 
 from hine.embedding import Embedding
-from hine.evaluate.labelled import Labels
 from hine.files import PathLike, check_writable, write_whole
+from hine.labels import Labels
 from hine.models import Estimator
 from hine.report.content import gather
 
