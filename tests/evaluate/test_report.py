@@ -38,7 +38,7 @@ def test_a_search_by_keyboard_shows_the_models_own_answers(page, model):
     assert float(values[0][:-1]) == pytest.approx(100 * explanation.shares[0], abs=0.1)
     similar = model.embedding_.most_similar("SIGIR", 2, type="venue")
     assert set(similar.names) <= set(names)
-    assert values[names.index(similar.names[0])] == f"{similar[0][1]:.2f}"
+    assert float(values[names.index(similar.names[0])]) == pytest.approx(similar[0][1], abs=1e-3)
 
     page.press("Tab", "Enter")
     assert page.texts("#panel h2") == [first.name]

@@ -53,7 +53,7 @@ function nodePanel(node) {
     barRow({
       name: nameOf(other),
       length: cosine,
-      value: cosine.toFixed(2),
+      value: cosine.toFixed(3),
       colour: typeColour(typeOf(other)),
       action: () => go("node", other),
     });
