@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from hine import Embedding, Graph
+from hine import HINE, Embedding, Graph
 from hine.errors import InputError
 from hine.evaluate import link_prediction, score_split, split_links
 from hine.evaluate.links import ranking_quality
@@ -91,6 +91,13 @@ def test_nothing_leaks():
     assert link_prediction(Memoriser(), graph).row(score="dot")["auc"] == 0.5
     leaked = score_split(Memoriser().fit(graph), split_links(graph))
     assert leaked.row(score="dot")["auc"] == 1
+
+
+def test_hine_predicts_nothing_on_a_random_graph():
+    rows = link_prediction(HINE(dim=16, sweeps=5), random_graph(1000, 10_000)).rows
+    assert {row["score"]: row["auc"] for row in rows} == pytest.approx(
+        {"dot": 0.5, "cosine": 0.5, "model": 0.5}, abs=0.04
+    )
 
 
 def test_a_fitted_model_is_refitted_and_left_alone():

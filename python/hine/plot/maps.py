@@ -104,5 +104,5 @@ def draw_map(
         handletextpad=0.2,
     )
     legend.get_title().set_color(MUTED)
-    axes.set_aspect("equal", "datalim")
+    axes.set_aspect("equal")
     axes.set_axis_off()
