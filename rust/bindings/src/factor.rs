@@ -1,7 +1,68 @@
 //! `hine._core.factor`.
 
+use hine_core::factor;
+use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use crate::arrays::{matrix, slice, slice_mut, table};
+use crate::graph::Csr;
+use crate::workers::Workers;
+
+#[pyfunction]
+#[pyo3(signature = (workers, bands, vectors, out, *, transposed))]
+fn multiply(
+    py: Python<'_>,
+    workers: &Workers,
+    bands: Vec<Bound<'_, Csr>>,
+    vectors: PyReadonlyArray2<f32>,
+    mut out: PyReadwriteArray2<f32>,
+    transposed: bool,
+) -> PyResult<()> {
+    let bands: Vec<_> = bands.iter().map(|band| &band.get().0).collect();
+    let (vectors, out) = (table(&vectors)?, slice_mut(&mut out)?);
+    let product = if transposed { factor::multiply_transposed } else { factor::multiply };
+    workers.run(py, |job| product(&bands, vectors, out, job))
+}
+
+#[pyfunction]
+fn gram<'py>(
+    py: Python<'py>,
+    workers: &Workers,
+    vectors: PyReadonlyArray2<f32>,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let vectors = table(&vectors)?;
+    matrix(py, workers.run(py, |job| factor::gram(vectors, job))?, vectors.width())
+}
+
+#[pyfunction]
+fn combine(
+    py: Python<'_>,
+    workers: &Workers,
+    mut vectors: PyReadwriteArray2<f32>,
+    mix: PyReadonlyArray2<f32>,
+) -> PyResult<()> {
+    let (vectors, mix) = (slice_mut(&mut vectors)?, table(&mix)?);
+    workers.run(py, |job| factor::combine(vectors, mix, job))
+}
+
+#[pyfunction]
+fn log_transitions(
+    py: Python<'_>,
+    workers: &Workers,
+    transposed: &Csr,
+    columns: PyReadonlyArray1<u32>,
+    steps: usize,
+    beta: f64,
+) -> PyResult<Vec<Csr>> {
+    let columns = slice(&columns)?;
+    let bands =
+        workers.run(py, |job| factor::log_transitions(&transposed.0, columns, steps, beta, job))?;
+    Ok(bands.into_iter().map(Csr).collect())
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(multiply, module)?)?;
+    module.add_function(wrap_pyfunction!(gram, module)?)?;
+    module.add_function(wrap_pyfunction!(combine, module)?)?;
+    module.add_function(wrap_pyfunction!(log_transitions, module)?)
 }

@@ -1,0 +1,169 @@
+"""GraRep and HOPE: the leading singular vectors of matrices of proximities."""
+
+from __future__ import annotations
+
+import math
+import os
+from typing import Self
+
+import numpy as np
+
+from hine import _core, limits
+from hine.arrays import Doubles, Floats, Rows
+from hine.display import progress
+from hine.embedding import Embedding
+from hine.graph import Graph
+from hine.models.base import Estimator
+from hine.models.parameters import param
+from hine.models.svd import randomised_svd, sketch_width, sparse_product, svd_memory
+from hine.models.weights import adjacency
+
+_ITERATIONS = "Power iterations of the randomised SVD."
+_SAMPLED_COLUMNS = 64
+
+
+class GraRep(Estimator):
+    """GraRep (Cao et al., 2015): factors of the chances that a walk of k steps joins two nodes.
+
+    For each k up to `steps` it takes U√Σ from the SVD of max(0, log(Pᵏ / Γ) − log(λ / N)), where P
+    is the transition matrix, Γ holds the column sums of Pᵏ, λ is `negatives`, and N counts the
+    nodes that have edges. The steps share `dim` equally. Every edge is read in both directions.
+
+    Examples
+    --------
+    >>> from hine.datasets import bibliography
+    >>> GraRep(dim=32).fit(bibliography(600)[0]).embedding_
+    <Embedding of 600 nodes in 32 dimensions>
+    """
+
+    steps: int = param(4, "The longest walk.", at_least=1, at_most=64)
+    negatives: int = param(1, "Negatives for each positive sample.", at_least=1, at_most=10**6)
+    iterations: int = param(3, _ITERATIONS, at_least=0, at_most=100)
+
+    def fit(self, graph: Graph) -> Self:
+        """Embed `graph`, once a sample of its matrices' columns shows that they fit in memory."""
+        with self._fitting(graph) as workers:
+            transposed, random = (
+                _transposed_transitions(workers, graph),
+                np.random.default_rng(self.seed),
+            )
+            linked = np.count_nonzero(np.diff(transposed.offsets))
+            vectors = np.zeros((graph.n_nodes, self.dim), np.float32)
+            shares = np.array_split(vectors, min(self.steps, self.dim), axis=1)
+            every_column = np.arange(graph.n_nodes, dtype=np.uint32)
+
+            def log_transitions(columns: Rows, step: int) -> list[_core.Csr]:
+                beta = self.negatives / linked
+                return _core.factor.log_transitions(workers, transposed, columns, step, beta)
+
+            sample = random.permutation(every_column)[:_SAMPLED_COLUMNS]
+            # On a graph with two sides, the last step need not be the densest.
+            for step in range(len(shares), 0, -1)[:2]:
+                sampled = sum(band.nbytes for band in log_transitions(sample, step))
+                limits.require_memory(
+                    1.2 * sampled * graph.n_nodes / len(sample)
+                    + self.memory_needed(graph.n_nodes, 0),
+                    f"GraRep with {step} steps on {graph.n_nodes:,} nodes",
+                    "lower steps, raise negatives, or take a subgraph",
+                )
+            for step, share in enumerate(shares, 1):
+                with progress(f"step {step} of {len(shares)}", graph.n_nodes, workers):
+                    product = sparse_product(workers, log_transitions(every_column, step))
+                # The bands hold the transpose, whose V is the U that is wanted.
+                _, values, left = randomised_svd(
+                    workers,
+                    product,
+                    graph.n_nodes,
+                    share.shape[1],
+                    iterations=self.iterations,
+                    random=random,
+                )
+                del product
+                np.multiply(left, np.sqrt(values), out=share[:, : len(values)])
+            self.embedding_ = Embedding(graph.nodes, vectors)
+        return self
+
+    def memory_needed(self, nodes: int, edges: int) -> float:
+        """Estimate the bytes besides those of the matrices, which `fit` estimates from a sample."""
+        strips = 280.0 * nodes * min(self.threads or os.cpu_count() or 1, nodes / 32 + 1)
+        factors = svd_memory(-(-self.dim // self.steps), nodes)
+        return 4.0 * nodes * self.dim + 72.0 * edges + max(strips, factors)
+
+
+class HOPE(Estimator):
+    """HOPE (Ou et al., 2016): factors of the Katz index, which keep the direction of edges.
+
+    From the SVD of S = βA + β²A² + ..., the first half of a node's vector is its row of U√Σ, for
+    its role as a source, and the second half its row of V√Σ, for its role as a target. The dot
+    product of one node's first half and another's second approximates S. An odd `dim` ends in 0.
+
+    Attributes
+    ----------
+    embedding_ : Embedding
+    beta_ : float
+        β, which is `decay` over the largest singular value of the adjacency matrix A.
+
+    Examples
+    --------
+    >>> from hine.datasets import bibliography
+    >>> HOPE(dim=32).fit(bibliography(600)[0]).embedding_
+    <Embedding of 600 nodes in 32 dimensions>
+    """
+
+    decay: float = param(
+        0.5, "How much a path counts beside one a step shorter, at most.", above=0, at_most=0.95
+    )
+    iterations: int = param(3, _ITERATIONS, at_least=0, at_most=100)
+
+    def fit(self, graph: Graph) -> Self:
+        """Embed `graph`. S is never formed: its series is summed until a term is under 1e-3."""
+        with self._fitting(graph) as workers:
+            heaviest, random = float(graph.weights.max()), np.random.default_rng(self.seed)
+            step = sparse_product(workers, [adjacency(workers, graph, graph.weights / heaviest)])
+            _, [norm], _ = randomised_svd(
+                workers, step, graph.n_nodes, 1, iterations=4, random=random
+            )
+            beta, terms = self.decay / float(norm), math.ceil(math.log(1e-3, self.decay))
+
+            def katz(table: Floats, transposed: bool) -> Floats:
+                """Return S / β times `table`, by Horner's rule."""
+                total = step(table, transposed)
+                for _ in range(terms - 1):
+                    total *= beta
+                    total += table
+                    total = step(total, transposed)
+                return total
+
+            half = max(1, self.dim // 2)
+            left, values, right = randomised_svd(
+                workers, katz, graph.n_nodes, half, iterations=self.iterations, random=random
+            )
+            vectors = np.zeros((graph.n_nodes, self.dim), np.float32)
+            for first, factor in zip(range(0, self.dim, half), (left, right), strict=False):
+                np.multiply(
+                    factor, np.sqrt(beta * values), out=vectors[:, first:][:, : len(values)]
+                )
+            self.beta_ = beta / heaviest
+            self.embedding_ = Embedding(graph.nodes, vectors)
+        return self
+
+    def memory_needed(self, nodes: int, edges: int) -> float:
+        half = max(1, self.dim // 2)
+        return (
+            4.0 * nodes * (self.dim + sketch_width(half, nodes))
+            + 48.0 * edges
+            + svd_memory(half, nodes)
+        )
+
+
+def _transposed_transitions(workers: _core.Workers, graph: Graph) -> _core.Csr:
+    """Return Pᵀ, where P is A + Aᵀ with each row scaled to sum to 1."""
+    weights: Doubles | None = graph.given_weights
+    if weights is not None:  # Only their ratios count, so they are centred in float32's range.
+        weights = weights / max(
+            np.sqrt(weights.min()) * np.sqrt(weights.max()), weights.max() / 1e32
+        )
+    matrix = adjacency(workers, graph, weights, symmetric=True)
+    degrees = np.bincount(matrix.columns, matrix.values, graph.n_nodes)
+    chances = (matrix.values / degrees[matrix.columns]).astype(np.float32)
+    return _core.Csr(matrix.offsets, matrix.columns, chances, graph.n_nodes)
