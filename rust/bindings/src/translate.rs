@@ -1,7 +1,135 @@
 //! `hine._core.translate`.
 
+use hine_core::translate::{self, Composition, Loss, Norm, Projection};
+use numpy::prelude::*;
+use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use crate::arrays::{matrix, slice, table};
+use crate::graph::Edges;
+use crate::workers::{Workers, raise};
+
+type Table<'py> = Bound<'py, PyArray2<f32>>;
+
+/// The option that goes by `name`.
+fn choose<K: PartialEq, T, const N: usize>(name: K, options: [(K, T); N]) -> PyResult<T> {
+    let found = options.into_iter().find(|option| option.0 == name);
+    found.map(|option| option.1).ok_or_else(|| PyValueError::new_err("there is no such option"))
+}
+
+fn norm(order: u8) -> PyResult<Norm> {
+    choose(order, [(1, Norm::L1), (2, Norm::L2)])
+}
+
+fn projection(name: &str) -> PyResult<Projection> {
+    use Projection::*;
+    choose(name, [("identity", Identity), ("hyperplane", Hyperplane), ("matrix", Matrix)])
+}
+
+fn composition(name: &str) -> PyResult<Composition> {
+    use Composition::*;
+    choose(name, [("add", Add), ("mul", Mul), ("rnn", Rnn)])
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Settings {
+    dim: usize,
+    projection: String,
+    norm: u8,
+    loss: String,
+    temperature: f32,
+    margin: f32,
+    negatives: usize,
+    epochs: usize,
+    learning_rate: f32,
+    paths: Option<(String, f32)>,
+    seed: u64,
+}
+
+impl Settings {
+    fn convert(self) -> PyResult<translate::Settings> {
+        let adversarial = Loss::Adversarial { temperature: self.temperature };
+        let paths = self.paths.map(|(name, weight)| composition(&name).map(|kind| (kind, weight)));
+        Ok(translate::Settings {
+            dim: self.dim,
+            projection: projection(&self.projection)?,
+            norm: norm(self.norm)?,
+            loss: choose(&*self.loss, [("margin", Loss::Margin), ("adversarial", adversarial)])?,
+            margin: self.margin,
+            negatives: self.negatives,
+            epochs: self.epochs,
+            learning_rate: self.learning_rate,
+            paths: paths.transpose()?,
+            seed: self.seed,
+        })
+    }
+}
+
+/// The tuple (entities, translations, projections, the kind of projection, norm).
+#[derive(FromPyObject)]
+struct Model<'py>(
+    PyReadonlyArray2<'py, f32>,
+    PyReadonlyArray2<'py, f32>,
+    PyReadonlyArray1<'py, f32>,
+    String,
+    u8,
+);
+
+impl Model<'_> {
+    fn view(&self) -> PyResult<translate::Model<'_>> {
+        let projections = (projection(&self.3)?, slice(&self.2)?);
+        translate::Model::new(table(&self.0)?, table(&self.1)?, projections, norm(self.4)?)
+            .map_err(raise)
+    }
+}
+
+#[pyfunction]
+fn train<'py>(
+    py: Python<'py>,
+    workers: &Workers,
+    edges: Edges,
+    relations: usize,
+    settings: Settings,
+) -> PyResult<(Table<'py>, Table<'py>, Bound<'py, PyArray1<f32>>)> {
+    let (edges, settings) = (edges.list()?, settings.convert()?);
+    let trained = workers.run(py, |job| translate::train(&edges, relations, &settings, job))?;
+    Ok((
+        matrix(py, trained.entities, settings.dim)?,
+        matrix(py, trained.translations, settings.dim)?,
+        trained.projections.into_pyarray(py),
+    ))
+}
+
+#[pyfunction]
+fn distances<'py>(
+    py: Python<'py>,
+    workers: &Workers,
+    model: Model,
+    edges: Edges,
+) -> PyResult<Bound<'py, PyArray1<f32>>> {
+    let (model, edges) = (model.view()?, edges.list()?);
+    Ok(workers.run(py, |job| model.distances(&edges, job))?.into_pyarray(py))
+}
+
+#[pyfunction]
+fn rank<'py>(
+    py: Python<'py>,
+    workers: &Workers,
+    model: Model,
+    test: Edges,
+    known: Edges,
+    candidates: PyReadonlyArray1<u32>,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let (model, test, known) = (model.view()?, test.list()?, known.list()?);
+    let candidates = slice(&candidates)?;
+    let ranks = workers.run(py, |job| translate::rank(&model, &test, &known, candidates, job))?;
+    matrix(py, ranks.into_flattened(), 2)
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(train, module)?)?;
+    module.add_function(wrap_pyfunction!(distances, module)?)?;
+    module.add_function(wrap_pyfunction!(rank, module)?)
 }

@@ -1,0 +1,42 @@
+"""``hine predict``."""
+
+from __future__ import annotations
+
+import click
+
+from hine.errors import InputError
+from hine.models import load
+from hine.models.translation import TranslationModel
+
+
+@click.command("predict")
+@click.argument("path", metavar="MODEL")
+@click.option("--head", metavar="NODE", help="The id or name of the node whose tails are wanted.")
+@click.option("--relation", required=True, help="The relation of the triples.")
+@click.option("--tail", metavar="NODE", help="The id or name of the node whose heads are wanted.")
+@click.option("-k", default=10, show_default=True, help="How many to list.")
+@click.option("--type", "types", multiple=True, help="A node type to choose from; may be repeated.")
+@click.option("--known", is_flag=True, help="Also list what the training graph already has.")
+def command(
+    path: str,
+    head: str | None,
+    relation: str,
+    tail: str | None,
+    k: int,
+    types: tuple[str, ...],
+    known: bool,
+) -> None:
+    """List the likeliest tails or heads of a triple.
+
+    MODEL is a saved TransE, TransH, TransR or PTransE model.
+    """
+    if (head is None) == (tail is None):
+        raise click.UsageError("give either --head or --tail")
+    model = load(path)
+    if not isinstance(model, TranslationModel):
+        raise InputError(
+            f"{path} holds a {type(model).__name__} model, which has no relation vectors: "
+            "embed with --method transe, transh, transr or ptranse"
+        )
+    predict, node = (model.predict_tails, head) if tail is None else (model.predict_heads, tail)
+    click.echo(repr(predict(node, relation, k, type=types or None, known=known)))

@@ -1,0 +1,105 @@
+"""Filtered ranking of test triples: MRR and Hits@k."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from hine import _core
+from hine.arrays import Doubles, scale_to_unit_length
+from hine.display import format_table, progress
+from hine.embedding import Embedding
+from hine.errors import InputError
+from hine.graph import Graph
+from hine.models import Estimator
+from hine.models.translation import TranslationModel, match_triples
+
+
+@dataclass(frozen=True, eq=False)
+class Ranks:
+    """Where the true ends of the test triples came among the candidates.
+
+    Attributes
+    ----------
+    ranks : array of shape (triples, 2)
+        The rank of each head and each tail, from 1. Ties are ranked at their mean.
+    left_out : int
+        The test triples that were not ranked, as training never met an end or the relation.
+    """
+
+    ranks: Doubles
+    left_out: int
+
+    @property
+    def mrr(self) -> float:
+        """The mean reciprocal rank."""
+        return float(np.mean(1 / self.ranks))
+
+    @property
+    def mean_rank(self) -> float:
+        return float(self.ranks.mean())
+
+    def hits(self, k: int) -> float:
+        """Return the share of the ranks that are at most `k`."""
+        return float(np.mean(self.ranks <= k))
+
+    def summary(self) -> dict[str, float]:
+        """Return the usual figures by name."""
+        hits = {f"hits@{k}": self.hits(k) for k in (1, 3, 10)}
+        counts = {"triples": len(self.ranks), "left_out": self.left_out}
+        return {"mrr": self.mrr, **hits, "mean_rank": self.mean_rank, **counts}
+
+    def __repr__(self) -> str:
+        summary = self.summary()
+        return format_table(list(summary), [list(summary.values())])
+
+
+def rank_triples(
+    model: Estimator | Embedding,
+    test: Graph,
+    *,
+    known: Graph | Iterable[Graph] = (),
+    threads: int | None = None,
+) -> Ranks:
+    """Rank the head and the tail of each edge of `test` among all trained nodes.
+
+    A candidate does not count if it makes a triple of `test`, of `known`, or of the graph that a
+    translation model was fitted on. Triples are taken as given, from source to target.
+
+    Parameters
+    ----------
+    model : estimator or Embedding
+        A translation model ranks by its own score. Anything else ranks by cosine, and needs its
+        training graph among the `known`.
+    test : Graph
+        Its nodes are matched to the model's by type and id, and its relations by name.
+    known : Graph or list of Graphs
+        Other true triples, such as the validation split.
+    """
+    if isinstance(model, TranslationModel):
+        entities, relations, facts = model.embedding_, model.relations_, [model.triples_]
+        scorer = model._scorer()
+    else:
+        entities, facts = model if isinstance(model, Embedding) else model.embedding_, []
+        if not entities.is_finite():
+            raise InputError("the vectors hold numbers that are not finite")
+        relations = Embedding(test.relation_names, np.ones((len(test.relation_names), 1)))
+        # Among unit vectors, a smaller L2 distance is a larger cosine.
+        units = scale_to_unit_length(entities.vectors.copy())
+        still = np.zeros((len(relations), entities.dim), np.float32)
+        scorer = (units, still, np.zeros(0, np.float32), "identity", 2)
+    triples, seen = match_triples(test, entities, relations)
+    if not seen.any():
+        raise InputError("the model knows the two ends and the relation of no test triple")
+    graphs = [known] if isinstance(known, Graph) else known
+    facts += [triples, *(match_triples(graph, entities, relations)[0] for graph in graphs)]
+    heads, tails, codes = map(np.concatenate, zip(*facts, strict=True))
+    candidates = np.flatnonzero(entities.vectors.any(axis=1)).astype(np.uint32)
+    workers, nodes = _core.Workers(threads), len(entities)
+    with progress("ranking", len(triples[0]), workers):
+        ranks = _core.translate.rank(
+            workers, scorer, (nodes, *triples, None), (nodes, heads, tails, codes, None), candidates
+        )
+    return Ranks(ranks, test.n_edges - len(ranks))
