@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from multiprocessing.pool import ThreadPool
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -114,6 +113,8 @@ class Classification:
 
     def score(self, embedding: Embedding, threads: int | None) -> list[dict[str, Any]]:
         """Return one row of means and spreads for each share."""
+        from multiprocessing.pool import ThreadPool
+
         from threadpoolctl import threadpool_limits
 
         Estimator.parameters["threads"].check("threads", "int | None", threads)

@@ -7,7 +7,6 @@ import hashlib
 import html
 import json
 from collections.abc import Hashable, Iterable
-from importlib.resources import files
 from string import Template
 
 from hine.embedding import Embedding
@@ -62,6 +61,8 @@ def write_report(
 
 
 def _source(name: str) -> str:
+    from importlib.resources import files
+
     return (files("hine.report") / "assets" / name).read_text("utf-8")
 
 
