@@ -177,6 +177,11 @@ def test_cells_may_be_lists_and_a_recipe_must_make_sense():
             Graph.from_table(table, **recipe)
 
 
+def test_values_are_names_when_ids_need_their_types():
+    graph = Graph.from_table({"film": ["1941"], "word": ["1941"]}, id="film", columns="word")
+    assert (list(graph.ids), list(graph.names)) == (["record:1941", "word:1941"], ["1941"] * 2)
+
+
 def test_the_records_command_writes_a_folder(cli, tmp_path):
     pandas.DataFrame(PAPERS).to_csv(tmp_path / "papers.csv")
     recipe = "--row-type paper --id key --column authors=author --split authors=; --text title"

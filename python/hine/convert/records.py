@@ -114,8 +114,12 @@ def from_records(table: Any, recipe: Recipe, options: TextOptions, report: ReadR
     if recipe.name is not None:
         rows.names = as_objects(as_text(cell).strip() for cell in cells[recipe.name])
     assembly = assemble(parts, rows)
-    assembly.notes = []
-    if outside := len(assembly.nodes.of_type(recipe.row_type)) - len(key_of_text):
+    nodes, assembly.notes = assembly.nodes, []
+    if nodes.ids is not nodes.keys:  # The ids have become type:value, so the values serve as names.
+        nodes.given_names = np.where(
+            nodes.names == "", as_objects(map(str, nodes.keys)), nodes.names
+        )
+    if outside := len(nodes.of_type(recipe.row_type)) - len(key_of_text):
         assembly.notes.append(f"added {counted(outside, 'node')} for linked ids that have no row")
     return assembly
 

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
 from hine import _core
 from hine.arrays import Floats, Rows, scale_to_unit_length
-from hine.display import format_table
+from hine.display import Printable, format_table
 from hine.errors import ParameterError
 from hine.nodes import Nodes
 
 
-class Ranking(list[tuple[Hashable, float]]):
+class Ranking(Printable, list[tuple[Hashable, float]]):
     """A list of (id, score) pairs, best first, that prints as a table with types and names."""
 
     def __init__(self, nodes: Nodes, rows: Iterable[int], scores: Iterable[float]) -> None:
@@ -29,9 +28,6 @@ class Ranking(list[tuple[Hashable, float]]):
         rows = zip(self, self.types, self.names, strict=True)
         table = [(score, kind, str(node), name) for (node, score), kind, name in rows]
         return format_table(["score", "type", "id", "name"], table)
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(repr(self))
 
 
 def rank_by_cosine(
