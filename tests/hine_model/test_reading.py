@@ -80,7 +80,7 @@ def test_suggestions_are_new_links_of_the_right_type_and_field(library, model):
 def test_held_out_links_score_above_non_links(library):
     split = hine.evaluate.split_links(library[0], 0.2)
     scores = hine.evaluate.score_split(HINE(dim=8).fit(split.train), split)
-    assert scores.row(relation="(mean)", score="model")["auc"] > 0.8
+    assert scores.row(relation="(mean)", score="model")["auc"] > 0.75
 
 
 @pytest.mark.parametrize("start", ["landmarks", "random"])

@@ -22,6 +22,7 @@ from hine.models.hine import starts
 from hine.models.hine.chain import Chain, Sweep
 from hine.models.hine.fitted import FittedHINE
 from hine.models.hine.guidance import KnownLabels, anchor_guides, anchor_rows
+from hine.models.hine.labelling import extend_labels
 from hine.models.hine.tokens import token_shards
 from hine.models.hine.vectors import smoothed_log_ratios
 from hine.models.parameters import param
@@ -198,7 +199,7 @@ class HINE(FittedHINE):
             self.beta_, self.degrees_ = self.beta, degrees if self.weighting == "damped" else None
             self.relation_scales_ = dict(zip(graph.relation_names, scales.tolist(), strict=True))
             self.dimension_names_ = names | dict(enumerate(map(str, self.anchors or ())))
-            self.labelling_ = known and known.extend(shards, self.embedding_.vectors)
+            self.labelling_ = known and extend_labels(known, shards, self.embedding_)
         return self
 
     def _start_chain(

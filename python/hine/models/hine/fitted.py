@@ -25,6 +25,9 @@ from hine.models.skipgram.newcomers import Newcomers
 from hine.models.weights import relation_scales, scaled_weights
 from hine.sparse import densify, take_rows
 
+_SHARPENING = 0.2
+"""How much a neighbour's θ counts for a new node, beside its vector."""
+
 
 class FittedHINE(Estimator):
     """The part of `HINE` that reads the result of a fit."""
@@ -169,8 +172,9 @@ class FittedHINE(Estimator):
     def transform(self, graph: Graph) -> Embedding:
         """Return vectors for the nodes of `graph` that the model has not seen.
 
-        Each is the weighted mean of its neighbours' vectors, which is where the fit's smoothing
-        would have drawn it. `graph` needs only the new nodes' edges, and the model is not changed.
+        Each points along the weighted mean of its neighbours' vectors, with some of their θ to make
+        up for that one more step of smoothing. `graph` needs only the new nodes' edges, and the
+        model is not changed.
         """
         if not isinstance(graph, Graph):
             raise InputError(f"transform takes a hine.Graph, not a {type(graph).__name__}")
@@ -178,11 +182,17 @@ class FittedHINE(Estimator):
         weights = scaled_weights(
             graph, np.array([self.relation_scales_.get(*pair) for pair in own])
         )
+        rows = self.embedding_.nodes.match(graph.nodes)
         if self.degrees_ is not None:
-            rows = self.embedding_.nodes.match(graph.nodes)
             factors = damping(graph.degrees() + self.degrees_[rows] * (rows >= 0))
             weights *= factors[graph.sources] * factors[graph.targets]
         newcomers = Newcomers(Workers(self.threads), self.embedding_.nodes, graph, weights)
+        known = ~newcomers.is_new
         table = newcomers.take(self.embedding_.vectors)
-        newcomers.spread(table)
+        sums = table.sum(axis=1, keepdims=True)
+        theta = densify(take_rows(self.theta_, rows[known]), np.zeros_like(table[known]))
+        scale_to_unit_length(table)[known] += _SHARPENING * scale_to_unit_length(theta)
+        newcomers.spread(both := np.hstack([table, sums]))
+        table, sums = both[:, :-1], both[:, -1:]
+        table *= sums / np.maximum(table.sum(axis=1, keepdims=True), 1e-30)
         return Embedding(graph.nodes.take(newcomers.is_new), table[newcomers.is_new])

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from hine import limits
-from hine._core import Csr, dense
-from hine.arrays import Codes, Floats, Mask, Rows, in_blocks, scale_to_unit_length
+from hine._core import Csr
+from hine.arrays import Codes, Mask, Rows
 from hine.errors import InputError, ParameterError
 from hine.labels import Labels, find_rows, indicators, label_lists
-from hine.models.smoothing import smooth_shards
 from hine.nodes import Nodes
-from hine.shards import Shards
 
 ANCHOR_STRENGTH = 10.0
 """An anchor's prior for its dimension, as a multiple of its own tokens' weight."""
@@ -77,60 +74,3 @@ class KnownLabels:
         classes = np.full(nodes, _NO_CLASS, np.uint16)
         classes[self.rows] = self.truth.nonzero()[1][np.cumsum(counts) - counts + sweep % counts]
         return classes
-
-    def extend(self, shards: Shards, vectors: Floats) -> dict[str, Any]:
-        """Return what `predict` needs: the labelled rows, and each node's predicted classes.
-
-        With several labels to a node, those are the classes of even odds or better, or else the
-        likeliest.
-        """
-        scores, several = self._scores(shards, vectors), bool(self.truth.sum() > len(self.rows))
-        most = np.maximum(np.count_nonzero(scores >= 0.5, axis=1) * several, 1) * vectors.any(
-            axis=1
-        )
-        scores[self.rows], most[self.rows] = self.truth, self.truth.sum(axis=1)
-        predicted = dense.largest_shares(
-            shards.workers, np.maximum(scores, 1e-9), most.astype(np.uint32)
-        )
-        return {"rows": self.rows, "predicted": predicted, "several": several}
-
-    def _scores(self, shards: Shards, vectors: Floats) -> Floats:
-        """Return each node's chance of each class.
-
-        A logistic regression on the vectors guesses, and its errors at the labelled nodes are
-        then spread to their surroundings to correct it.
-        """
-        from scipy.special import expit
-        from sklearn.linear_model import LogisticRegression
-
-        centre = scale_to_unit_length(vectors[self.rows]).mean(axis=0)
-
-        def features(rows: Floats) -> Floats:
-            return scale_to_unit_length(scale_to_unit_length(np.array(rows)) - centre)
-
-        known = features(vectors[self.rows]).astype(np.float64)
-        weights = np.zeros((len(self.names), vectors.shape[1] + 1))
-        for row, column in zip(weights, self.truth.T, strict=True):
-            if column.all():
-                row[-1] = 30
-            else:
-                fit = LogisticRegression(C=10, solver="liblinear", random_state=0).fit(
-                    known, column
-                )
-                row[:-1], row[-1] = fit.coef_[0], fit.intercept_[0]
-
-        def guess(rows: Floats, out: Floats) -> None:
-            out[:] = expit(features(rows) @ weights[:, :-1].T + weights[:, -1])
-
-        scores = np.empty((len(vectors), len(self.names)), np.float32)
-        in_blocks(1, guess, vectors, scores)
-        errors = np.zeros((len(vectors), len(self.names) + 1), np.float32)
-        errors[self.rows, :-1], errors[self.rows, -1] = self.truth - scores[self.rows], 1
-        errors = smooth_shards(shards, errors, errors.shape[1], STEPS)
-        scores += GAIN * errors[:, :-1] / (errors[:, -1:] + PRIOR * errors[:, -1].mean())
-        return scores
-
-
-STEPS = 8
-GAIN = 1
-PRIOR = 1

@@ -20,6 +20,12 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
+_PRIOR_LINKS = 2
+"""Added to each node's links in a relation, since one with none so far may yet get some."""
+_STRAY_SHARE = 0.05
+"""Links that follow popularity alone, beside those that follow the dimensions."""
+
+
 class Links:
     """The edges that a model was fitted on, and the chances of others.
 
@@ -97,21 +103,17 @@ class Links:
     ) -> Doubles:
         """Return the logarithm of the number of links of a relation expected between each pair."""
         links, psi = self._of(relation)
-        leaving, arriving = links.sum(axis=1) + PRIOR, links.sum(axis=0) + PRIOR
+        leaving, arriving = links.sum(axis=1) + _PRIOR_LINKS, links.sum(axis=0) + _PRIOR_LINKS
 
         def expected(starts: NDArray[np.integer], ends: NDArray[np.integer]) -> Doubles:
             chances = np.empty(len(starts))
             for pairs in row_blocks(len(starts), 8):
                 chances[pairs] = self.theta[starts[pairs]].multiply(psi[ends[pairs]]).sum(axis=1)
             logs: Doubles = np.log(
-                leaving[starts] * (chances + STRAY * arriving[ends] / arriving.sum())
+                leaving[starts] * (chances + _STRAY_SHARE * arriving[ends] / arriving.sum())
             )
             return logs
 
         if relation in self.directed:
             return expected(sources, targets)
         return (expected(sources, targets) + expected(targets, sources)) / 2
-
-
-PRIOR = 0.5
-STRAY = 0.1

@@ -38,7 +38,25 @@ def smoothed_log_ratios(shards: Shards, table: Floats, steps: int) -> Floats:
     """Return the vectors for a table of memberships, which is used up."""
     means = column_means(shards, table)
     table = shards.each(log_ratios, shards.writable(table), means)
-    return smooth_shards(shards, table, len(means), steps)
+    table = smooth_shards(shards, table, len(means), steps)
+    return shards.each(_less_background, shards.writable(table))
+
+
+def _less_background(workers: Workers, shard: Shard, table: Floats) -> Floats:
+    """Lower each row by its lower quartile, stopping at 0.
+
+    Smoothing leaves a little of every dimension everywhere, which would bring all cosines near 1.
+    """
+    rank = table.shape[1] // 4 - 1
+
+    def lower(block: Floats) -> None:
+        level = np.partition(block, rank)[:, rank, None]
+        block -= level * (block.max(axis=1, keepdims=True) > 1.01 * level)
+        np.maximum(block, 0, out=block)
+
+    if rank >= 0:
+        in_blocks(workers.threads, lower, table)
+    return table
 
 
 def _column_sums(workers: Workers, shard: Shard, table: Floats) -> tuple[NDArray[np.int64], int]:
