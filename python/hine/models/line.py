@@ -2,90 +2,30 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
 
 from hine import _core
 from hine._core import Csr, Workers
-from hine.arrays import Floats, aligned_zeros, scale_to_unit_length
+from hine.arrays import Floats, scale_to_unit_length
+from hine.cluster import PartitionedGraph
+from hine.cluster.tasks import Future
 from hine.embedding import Embedding
-from hine.files import PathLike
+from hine.errors import ParameterError
 from hine.graph import Graph
-from hine.models.checkpoint import resumable
 from hine.models.parameters import param
-from hine.models.skipgram.buckets import Buckets, Runner
-from hine.models.skipgram.estimator import PairEstimator
-from hine.models.skipgram.layout import Layout, padded
+from hine.models.skipgram.edge_estimator import EdgeEstimator
 from hine.models.skipgram.newcomers import Newcomers
 from hine.models.skipgram.passes import NOISE_POWER, Purpose, Rule
-from hine.models.skipgram.rounds import Order, Trained, Training
+from hine.models.skipgram.rounds import Order, Trained
 
 _FIRST_ORDER_PACE = 0.35
 _NOISE_ROWS = 1024
 _FOLDING_ROUNDS = 3
 
 
-class _EdgeEstimator(PairEstimator):
-    """A method whose pairs are edges."""
-
-    samples: int | None = param(
-        None,
-        "Edges to draw for each order; by default a number that suits the graph.",
-        at_least=1,
-        at_most=2**52,
-    )
-
-    def fit(self, graph: Graph, *, checkpoint: PathLike | None = None) -> Self:
-        """Embed `graph`. With `checkpoint`, a fit that was killed resumes from that file."""
-        with self._fitting(graph) as workers, resumable(checkpoint, self, graph) as saved:
-            matrix, runner = self._edges(workers, graph), Runner(workers)
-            lock_free, unit = self.schedule == "async", self._unit(float(matrix.values.max()))
-            buckets = Buckets.deal(runner, [matrix], [0], unit=unit, whole=lock_free)
-            self.samples_ = self.samples or self._default_samples(
-                graph.n_nodes, len(matrix.columns)
-            )
-            del matrix
-            training = Training(
-                runner, buckets, self._orders(), self.samples_, self.seed, lock_free
-            )
-            losses = training.run(saved)
-            self._keep(workers, graph, _collect(buckets.layout, training.finish()), losses)
-        return self
-
-    def memory_needed(self, nodes: int, edges: int) -> float:
-        widths = sum(padded(order.dim) * order.number for order in self._orders())
-        return nodes * (8 * widths + 400 * bool(self.smoothing) + 100) + 90 * edges
-
-    def _edges(self, workers: Workers, graph: Graph) -> Csr:
-        return self._adjacency(workers, graph)
-
-    def _keep(self, workers: Workers, graph: Graph, trained: Trained, losses: list[float]) -> None:
-        self._set_result(workers, graph, trained.vectors, losses)
-
-    @abstractmethod
-    def _orders(self) -> list[Order]: ...
-
-    @abstractmethod
-    def _unit(self, heaviest: float) -> float | None:
-        """Return the weight that counts as 1 in a gradient, or None to draw edges by weight."""
-
-    @abstractmethod
-    def _default_samples(self, nodes: int, entries: int) -> int: ...
-
-
-def _collect(layout: Layout, parts: list[Trained]) -> Trained:
-    """Put the parts' rows in the order of the nodes, emptying `parts`."""
-    whole = Trained(*(aligned_zeros(len(layout.slots), table.shape[1]) for table in parts[0]))
-    while parts:
-        nodes, rows = layout.members(len(parts) - 1)
-        for table, part in zip(whole, parts.pop(), strict=True):
-            table[nodes] = part[rows]
-    return whole
-
-
-class LINE(_EdgeEstimator):
+class LINE(EdgeEstimator):
     """LINE (Tang et al. 2015): vectors that predict a node's edges.
 
     The first order makes linked nodes alike, and the second makes nodes alike that link to the
@@ -131,6 +71,11 @@ class LINE(_EdgeEstimator):
     def _edges(self, workers: Workers, graph: Graph) -> Csr:
         matrix, key = super()._edges(workers, graph), (self.seed, Purpose.EXPANSION)
         return _core.skipgram.expand(workers, matrix, self.expand, key) if self.expand else matrix
+
+    def _partitioned_edges(self, graph: PartitionedGraph) -> list[Future]:
+        if self.expand:
+            raise ParameterError("expand needs the whole graph in one process: use read_graph")
+        return super()._partitioned_edges(graph)
 
     def _orders(self) -> list[Order]:
         first = {1: self.dim, 2: 0, "both": self.dim // 2}[self.order]
@@ -190,7 +135,7 @@ class LINE(_EdgeEstimator):
         return vectors
 
 
-class GraphFactorization(_EdgeEstimator):
+class GraphFactorization(EdgeEstimator):
     """Graph factorization (Ahmed et al. 2013): vectors whose dot products are the edges' weights.
 
     It minimises ½ Σ (w_ij − y_i·y_j)² + ½ λ (‖y_i‖² + ‖y_j‖²) over the edges by SGD. Weights are

@@ -8,6 +8,7 @@ import numpy as np
 
 from hine._core import Csr, Workers
 from hine.arrays import Doubles, Floats, scale_to_unit_length
+from hine.cluster import PartitionedGraph
 from hine.embedding import Embedding
 from hine.errors import InputError
 from hine.graph import Graph
@@ -60,12 +61,15 @@ class PairEstimator(Estimator):
         """Return a row for each node. New nodes that are left at zero get their neighbours' mean."""
         return newcomers.take(self.embedding_.vectors)
 
-    def _weights(self, graph: Graph) -> Doubles:
-        """Return the edges' weights as the method uses them, and set `relation_scales_`."""
+    def _scales(self, graph: Graph | PartitionedGraph) -> Doubles:
+        """Return what each relation's weights are multiplied by, and set `relation_scales_`."""
         scales = relation_scales(graph, balanced=self.balanced)
         scales *= relation_factors(graph, self.relation_weights)
         self.relation_scales_ = dict(zip(graph.relation_names, scales.tolist(), strict=True))
-        return scaled_weights(graph, scales)
+        return scales
+
+    def _weights(self, graph: Graph) -> Doubles:
+        return scaled_weights(graph, self._scales(graph))
 
     def _adjacency(self, workers: Workers, graph: Graph, *, symmetric: bool = False) -> Csr:
         matrix = adjacency(workers, graph, self._weights(graph), symmetric=symmetric)

@@ -13,7 +13,7 @@ from hine.arrays import Floats, Rows, aligned_zeros
 
 _LINE = 16
 # The least numbers of nodes that get 2, 4, 8, ... parts.
-_THRESHOLDS = (2**9, 2**10, 2**12, 2**18, 2**22, 2**25)
+_THRESHOLDS = (2**9, 2**10, 2**12, 2**21, 2**24, 2**27)
 
 
 def padded(dim: int) -> int:

@@ -14,7 +14,7 @@ use crate::{Csr, Job, Result};
 const CHUNK: usize = 2048;
 /// Neighbouring slots of the alias table that are used together. Each edge still comes up in
 /// proportion to its weight, and the table and the sources' rows are read with fewer cache misses.
-const RUN: usize = 4;
+const RUN: usize = 8;
 
 /// Splits a shard, whose row `r` is node `first + r`, into buckets: the pairs and weights from
 /// part `i` to part `j` come at `i * parts + j`, in the shard's order.

@@ -88,9 +88,9 @@ pub fn initialise(table: &mut [f32], width: usize, dim: usize, key: u64, job: &J
     ensure((1..=width).contains(&dim), "dim must be from 1 to the width")?;
     ensure_shape(table, table.len() / width, width)?;
     table.par_chunks_mut(width.saturating_mul(256)).enumerate().try_for_each(|(index, rows)| {
-        let mut random = stream(key, &[index as u64]);
+        let (mut random, scale) = (stream(key, &[index as u64]), 1.0 / dim as f32);
         for row in rows.chunks_exact_mut(width) {
-            row[..dim].fill_with(|| (unit(random.next_u64()) - 0.5) / dim as f32);
+            row[..dim].fill_with(|| (unit(random.next_u64()) - 0.5) * scale);
         }
         job.check()
     })

@@ -1,5 +1,7 @@
 //! Training on the pairs of nodes that lie near each other in walks.
 
+use std::iter::repeat;
+
 use rand::Rng;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
@@ -11,6 +13,9 @@ use crate::alias::{Alias, below};
 use crate::error::{ensure, ensure_below};
 use crate::random::{Stream, stream, unit};
 use crate::{Csr, Job, Result};
+
+/// The bytes of a table that, with its twin, may be expected to stay in the last cache.
+const CACHED_TABLE: usize = 16 << 20;
 
 /// The distributions of negatives, one for each class of node.
 pub struct Noise {
@@ -105,14 +110,17 @@ impl WindowTrainer {
             return losses.try_reduce(Loss::default, |a, b| Ok(a + b));
         }
         let mut losses = Vec::new();
-        for round in 0..parts {
+        // Large tables take one chunk at a time, whose rows then stay in the cache between rounds.
+        let count = this.chunks.len();
+        let stride = if size_of_val(vectors) > CACHED_TABLE { 1 } else { count.max(1) };
+        for (first, round) in (0..count).step_by(stride).flat_map(|at| repeat(at).zip(0..parts)) {
             let mut targets: Vec<_> = contexts.chunks_mut(rows * width).enumerate().collect();
             targets.rotate_left(round);
             let buckets = vectors.par_chunks_mut(rows * width).enumerate().zip(targets);
             losses.par_extend(buckets.with_max_len(1).map(|((from, sources), (to, targets))| {
                 let (sources, targets) = (Rows::new(sources, width), Rows::new(targets, width));
                 let step = Step { sources, targets, rule };
-                (0..this.chunks.len()).try_fold(Loss::default(), |loss, chunk| {
+                (first..first + stride).try_fold(Loss::default(), |loss, chunk| {
                     Ok(loss + this.train_bucket(step, chunk, [from, to], key, job)?)
                 })
             }));
@@ -152,7 +160,7 @@ impl WindowTrainer {
         let (parts, lists) = (self.noise.parts.count(), self.noise.weights.rows());
         // A chunk gives each bucket some hundreds of pairs, so that few groups are left part full.
         let pairs_per_walk = length.saturating_mul(self.windows.reach.min(length) + 1);
-        let per_chunk = (1024 * parts * parts).max(1 << 13).div_ceil(pairs_per_walk) * length;
+        let per_chunk = (2048 * parts * parts).clamp(1 << 13, 1 << 17).div_ceil(pairs_per_walk) * length;
         let mut chunks = std::mem::take(&mut self.chunks);
         chunks.resize(walks.len().div_ceil(per_chunk), Vec::new());
         let work = chunks.par_iter_mut().zip(walks.par_chunks(per_chunk)).enumerate();
