@@ -92,7 +92,7 @@ def gensim_tokens(folder: str, q: int) -> float:
 
 
 def grape_samples(folder: str, epochs: int) -> float:
-    """Return positive samples a second. An epoch has a sample for each entry, half of them positive."""
+    """Return positives a second. An epoch has a sample for each entry, and half are positive."""
     import numpy as np
     import pandas
     from embiggen.embedders.ensmallen_embedders import SecondOrderLINEEnsmallen

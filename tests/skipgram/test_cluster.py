@@ -15,15 +15,6 @@ from hine.datasets import bibliography
 from hine.errors import ParameterError
 from hine.models.skipgram.cluster import ClusterTraining
 
-distributed = pytest.importorskip("distributed")
-
-
-@pytest.fixture(scope="module")
-def client():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with distributed.LocalCluster(n_workers=2, **options) as cluster, cluster.get_client() as client:
-        yield client
-
 
 @pytest.fixture(scope="module")
 def graph():

@@ -1,6 +1,6 @@
 """Walks follow their exact distributions."""
 
-from itertools import cycle
+from itertools import cycle, pairwise
 
 import numpy as np
 import pytest
@@ -61,7 +61,7 @@ def test_walks_follow_a_metapath(library, given):
     edges = set(zip(graph.sources, graph.targets, strict=True))
     for walk in (walk[walk >= 0] for walk in walks):
         assert any(list(graph.types[walk]) == types[: len(walk)] for types in allowed)
-        assert all((a, b) in edges or (b, a) in edges for a, b in zip(walk, walk[1:], strict=False))
+        assert all((a, b) in edges or (b, a) in edges for a, b in pairwise(walk))
     assert (walks[:, -1] >= 0).mean() > 0.5
 
 

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import copyreg
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
+import numpy as np
+
+from hine._core import Csr
 from hine.errors import MissingExtraError, ParameterError
 
 Client: TypeAlias = Any
@@ -45,7 +49,7 @@ class Tasks:
         """Start `task`. Futures among the arguments, or in lists there, arrive as their values."""
         worker = self._addresses[place % self.places]
         return self.client.submit(
-            task, *arguments, pure=False, workers=[worker], allow_other_workers=True
+            _Aligned(task), *arguments, pure=False, workers=[worker], allow_other_workers=True
         )
 
     def put(self, place: int, value: Any) -> Future:
@@ -66,6 +70,33 @@ class Tasks:
             if future.status in ("error", "cancelled"):
                 future.result()
         return done
+
+
+class _Aligned:
+    """A task whose arrays are aligned first: Dask delivers them at any byte of a message."""
+
+    def __init__(self, task: Callable[..., Any]) -> None:
+        self.task, self.__name__ = task, getattr(task, "__name__", type(task).__name__)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.task(*_align(arguments))
+
+
+def _align(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return np.require(value, requirements="A")
+    if type(value) in (list, tuple):
+        return type(value)(map(_align, value))
+    if isinstance(value, tuple) and hasattr(value, "_make"):
+        return value._make(map(_align, value))
+    return value
+
+
+def _received_csr(*parts: Any) -> Csr:
+    return Csr(*_align(parts))
+
+
+copyreg.pickle(Csr, lambda matrix: (_received_csr, matrix.__getnewargs__()))
 
 
 class _Constant:

@@ -99,8 +99,8 @@ class Buckets:
         run, places = runner.run, range(len(shards))
         degrees = sum(runner.fetch([run(s, _degrees, shards[s], bounds[s]) for s in places]))
         layout = Layout.deal(degrees, whole=whole)
-        shared, count, size = runner.share(0, layout), layout.parts, layout.size
-        dealt = [run(s, _deal, shards[s], bounds[s], shared) for s in places]
+        slots, count, size = runner.share(0, layout.slots), layout.parts, layout.size
+        dealt = [run(s, _deal, shards[s], bounds[s], slots, count) for s in places]
         grid, leaving, masses = [], [], []
         arriving: list[Any] = [0.0] * count
         for i in range(count):
@@ -127,9 +127,9 @@ def _degrees(workers: Workers, shard: Csr, start: int) -> NDArray[np.int64]:
     return degrees
 
 
-def _deal(workers: Workers, shard: Csr, start: int, layout: Layout) -> list[list[_Edges]]:
-    dealt = _core.skipgram.deal_edges(workers, shard, start, layout.slots, layout.parts)
-    return [dealt[first : first + layout.parts] for first in range(0, len(dealt), layout.parts)]
+def _deal(workers: Workers, shard: Csr, start: int, slots: Rows, parts: int) -> list[list[_Edges]]:
+    dealt = _core.skipgram.deal_edges(workers, shard, start, slots, parts)
+    return [dealt[first : first + parts] for first in range(0, len(dealt), parts)]
 
 
 def _item(workers: Workers, items: list[Any], index: int) -> Any:

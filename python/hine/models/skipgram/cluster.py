@@ -46,7 +46,7 @@ class _WithWorkers:
 
 
 class ClusterTraining(Training):
-    """A fit whose rows are futures. Sources' rows and buckets stay put, and targets' rows travel."""
+    """A fit whose rows are futures. Sources and buckets stay put, and the targets travel."""
 
     runner: ClusterRunner
 

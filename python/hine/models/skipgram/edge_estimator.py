@@ -27,7 +27,7 @@ from hine.models.skipgram.estimator import PairEstimator
 from hine.models.skipgram.layout import Layout, padded
 from hine.models.skipgram.rounds import Order, Trained, Training
 from hine.models.smoothing import smooth_shards
-from hine.shards import take_rows
+from hine.sparse import take_rows
 
 
 class EdgeEstimator(PairEstimator):
@@ -63,21 +63,23 @@ class EdgeEstimator(PairEstimator):
         """
         if client is None and out is not None:
             raise ParameterError("out is a folder for a cluster's workers: give client too")
-        if client is not None and (checkpoint is not None or self.schedule == "async"):
-            raise ParameterError("a fit on a cluster takes schedule='blocks' and no checkpoint")
-        with self._fitting(graph, client, out) as workers:
+        if client is not None and self.schedule == "async":
+            raise ParameterError("a fit on a cluster needs schedule='blocks'")
+        with (
+            self._fitting(graph, client, out) as workers,
+            resumable(checkpoint, self, graph, client=client) as saved,
+        ):
             if client is None:
-                self._fit_here(workers, cast(Graph, graph), checkpoint)
+                self._fit_here(workers, cast(Graph, graph), saved)
             else:
                 self._fit_on_cluster(ClusterRunner(workers, Tasks(client)), graph, out)
         return self
 
-    def _fit_here(self, workers: Workers, graph: Graph, checkpoint: PathLike | None) -> None:
-        with resumable(checkpoint, self, graph) as saved:
-            training = self._plan(Training, Runner(workers), [self._edges(workers, graph)], [0])
-            losses, layout, parts = training.run(saved), training.buckets.layout, training.finish()
-            del training
-            self._keep(workers, graph, _collect(layout, parts), losses)
+    def _fit_here(self, workers: Workers, graph: Graph, saved: Checkpoint) -> None:
+        training = self._plan(Training, Runner(workers), [self._edges(workers, graph)], [0])
+        losses, layout, parts = training.run(saved), training.buckets.layout, training.finish()
+        del training
+        self._keep(workers, graph, _collect(layout, parts), losses)
 
     def _fit_on_cluster(
         self, runner: ClusterRunner, graph: Graph | PartitionedGraph, out: PathLike | None
@@ -89,7 +91,11 @@ class EdgeEstimator(PairEstimator):
             bounds, shards = graph.bounds, self._partitioned_edges(graph)
         training = self._plan(ClusterTraining, runner, shards, bounds)
         del shards
-        losses, layout, parts = training.run(Checkpoint()), training.buckets.layout, training.finish()
+        losses, layout, parts = (
+            training.run(Checkpoint()),
+            training.buckets.layout,
+            training.finish(),
+        )
         del training
         if out is None:
             self._keep(workers, cast(Graph, graph), _collect(layout, runner.fetch(parts)), losses)
@@ -173,5 +179,3 @@ def _collect(layout: Layout, parts: list[Trained]) -> Trained:
         for table, part in zip(whole, parts.pop(), strict=True):
             table[nodes] = part[rows]
     return whole
-
-

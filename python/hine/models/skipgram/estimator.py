@@ -58,7 +58,7 @@ class PairEstimator(Estimator):
         return Embedding(graph.nodes.take(newcomers.is_new), vectors[newcomers.is_new])
 
     def _place(self, workers: Workers, newcomers: Newcomers) -> Floats:
-        """Return a row for each node. New nodes that are left at zero get their neighbours' mean."""
+        """Return a row for each node. New nodes left at zero get their neighbours' mean."""
         return newcomers.take(self.embedding_.vectors)
 
     def _scales(self, graph: Graph | PartitionedGraph) -> Doubles:

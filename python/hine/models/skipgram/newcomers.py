@@ -12,6 +12,7 @@ from hine.arrays import Doubles, Floats
 from hine.graph import Graph
 from hine.models.weights import adjacency
 from hine.nodes import Nodes
+from hine.sparse import to_scipy
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -34,11 +35,8 @@ class Newcomers:
 
     def links(self, *, symmetric: bool = False) -> csr_array:
         """Return the weighted adjacency matrix."""
-        from scipy.sparse import csr_array
-
         rows = adjacency(self.workers, self.graph, self._weights, symmetric=symmetric)
-        parts = rows.values, rows.columns.astype(np.int64), rows.offsets.astype(np.int64)
-        return csr_array(parts, rows.shape)
+        return to_scipy(rows)
 
     def usable(self, links: csr_array, table: Floats) -> Csr:
         """Return the new nodes' links to those nodes that have a row in `table` so far."""

@@ -160,7 +160,8 @@ impl WindowTrainer {
         let (parts, lists) = (self.noise.parts.count(), self.noise.weights.rows());
         // A chunk gives each bucket some hundreds of pairs, so that few groups are left part full.
         let pairs_per_walk = length.saturating_mul(self.windows.reach.min(length) + 1);
-        let per_chunk = (2048 * parts * parts).clamp(1 << 13, 1 << 17).div_ceil(pairs_per_walk) * length;
+        let per_chunk =
+            (2048 * parts * parts).clamp(1 << 13, 1 << 17).div_ceil(pairs_per_walk) * length;
         let mut chunks = std::mem::take(&mut self.chunks);
         chunks.resize(walks.len().div_ceil(per_chunk), Vec::new());
         let work = chunks.par_iter_mut().zip(walks.par_chunks(per_chunk)).enumerate();
