@@ -60,7 +60,7 @@ class TranslationModel(Estimator):
     def fit(self, graph: Graph) -> Self:
         """Learn `embedding_` and `relations_`, and keep the edges for filtering."""
         with self._fitting(graph) as workers:
-            self._require_memory_for(len(graph.relation_names), workers)
+            self._require_memory_for_relations(graph, workers)
             self.triples_: Triples = (graph.sources, graph.targets, graph.relation_codes)
             self.directed_ = sorted(graph.directed)
             with progress("training", self.epochs * graph.n_edges, workers):
@@ -80,12 +80,14 @@ class TranslationModel(Estimator):
     def memory_needed(self, nodes: int, edges: int) -> float:
         return nodes * (8.0 * self.dim + 80) + edges * 36.0
 
-    def _require_memory_for(self, relations: int, workers: _core.Workers) -> None:
+    def _require_memory_for_relations(self, graph: Graph, workers: _core.Workers) -> None:
         """Refuse a fit whose copies of the relations, one for each bucket of a round, won't fit."""
         rows = {"identity": 1, "hyperplane": 2, "matrix": self.dim + 1}[self._projection]
+        relations = len(graph.relation_names)
+        copies = 3 + min(32, (graph.n_edges / (64 * relations)) ** 0.5)
         batches = min(workers.threads, 32) * (rows + 3 * (self.negatives + 256))
         limits.require_memory(
-            4.0 * (self.dim + 16) * (6 * relations * rows + batches),
+            4.0 * (self.dim + 16) * (copies * relations * rows + batches),
             f"{type(self).__name__} on {relations:,} relations",
             "lower dim",
         )

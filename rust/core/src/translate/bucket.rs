@@ -65,8 +65,14 @@ impl<'a> BucketTrainer<'a> {
             let mut ahead = Lookahead { entities: &next.entities, wait: 0 };
             let relation = &mut versions[version].parameters;
             let vectors = batch.entities.iter().map(|&entity| entities.vector(entity)).collect();
-            let tick = || ahead.tick(&entities);
-            gradient.compute(simd, self.settings, (relation, &batch), vectors, tick);
+            gradient.compute(
+                simd,
+                self.settings,
+                (relation, &batch),
+                vectors,
+                #[inline(always)]
+                || ahead.tick(&entities),
+            );
             self.move_entities(simd, &batch, &gradient.contrast.slopes, &mut entities, ahead);
             // A translation takes one step for all of a batch, so that step is longer.
             let length = 2.0 * self.rate * self.settings.radius();

@@ -41,7 +41,7 @@ fn random(rows: usize, seed: u64) -> Matrix {
 }
 
 fn wide(matrix: &Matrix, rows: usize) -> Values {
-    matrix.view(rows).mapv(f64::from)
+    Values::from_shape_fn((rows, DIM), |(row, column)| matrix.values(row)[column].into())
 }
 
 fn length(norm: Norm, gap: Array1<f64>) -> f64 {
