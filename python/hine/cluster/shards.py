@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import operator
+import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -65,9 +66,8 @@ class ClusterShards(Shards):
 
     def each(self, task: Any, *arguments: Any, **keywords: Any) -> Any:
         forms = [(a.stacked, a.copied) if isinstance(a, Parts) else None for a in arguments]
-        call = _Call(
-            task, self.threads, forms, [a for a in arguments if not isinstance(a, Parts)], keywords
-        )
+        shared = [a for a in arguments if not isinstance(a, Parts)]
+        call = _Call(self.threads, forms, pickle.dumps((task, shared, keywords)))
         parts = [a.futures for a in arguments if isinstance(a, Parts)]
         futures = (
             self.tasks.submit(s, call, self._shards[s], *(part[s] for part in parts))
@@ -120,16 +120,17 @@ class ClusterShards(Shards):
 class _Call:
     """A task with the arguments that all shards share, awaiting one shard's parts."""
 
-    task: Callable[..., Any]
     threads: int | None
     forms: list[tuple[bool, bool] | None]
-    shared: list[Any]
-    keywords: dict[str, Any]
+    """For each argument, how its part is to be prepared; None for a shared one."""
+    pickled: bytes
+    """The task, the shared arguments and the keywords. Pickled once, their arrays stay aligned."""
 
     def __call__(self, shard: Shard, *parts: Any) -> Any:
-        own, shared = iter(parts), iter(self.shared)
-        arguments = [_prepare(next(own), *form) if form else next(shared) for form in self.forms]
-        return self.task(Workers(self.threads), shard, *arguments, **self.keywords)
+        task, shared, keywords = pickle.loads(self.pickled)
+        own = iter(parts)
+        arguments = [_prepare(next(own), *form) if form else shared.pop(0) for form in self.forms]
+        return task(Workers(self.threads), shard, *arguments, **keywords)
 
 
 def _prepare(part: Any, stacked: bool, copied: bool) -> Any:
