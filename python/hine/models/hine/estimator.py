@@ -97,7 +97,7 @@ class HINE(FittedHINE):
         0.02, "β, the prior count of each node in each dimension.", at_least=1e-6, at_most=1e6
     )
     floor: float = param(
-        0.01, "Shares under this are dropped from each draw of θ.", at_least=0, at_most=1
+        0.03, "Shares under this are dropped from each draw of θ.", at_least=0, at_most=1
     )
     supervision: str = param(
         "exact",

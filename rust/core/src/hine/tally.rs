@@ -1,13 +1,18 @@
 //! A sum of sparse vectors, in time that does not depend on their width.
 
+use std::mem::{replace, take};
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::{PIECE, pieces};
 
+const EMPTY: (f32, u32) = (f32::MIN_POSITIVE, 1);
+
+/// Sums start at the smallest normal float, so none is ever zero.
 pub struct Tally {
-    sums: Vec<f32>,
+    /// Each dimension's sum, and 1 until it has one.
+    cells: Vec<(f32, u32)>,
     /// The dimensions with a sum, in the order met, and one spare place.
     met: Vec<u32>,
     count: usize,
@@ -15,18 +20,17 @@ pub struct Tally {
 
 impl Tally {
     pub fn new(dim: usize) -> Self {
-        Self { sums: vec![0.0; dim], met: vec![0; dim + 1], count: 0 }
+        Self { cells: vec![EMPTY; dim], met: vec![0; dim + 1], count: 0 }
     }
 
-    /// Adds to each dimension its amount, or the smallest normal float if that is more.
     #[inline(always)]
     pub fn add(&mut self, amounts: impl IntoIterator<Item = (u32, f32)>) {
-        let (sums, met, mut count) = (&mut self.sums[..], &mut self.met[..], self.count);
+        let (cells, met, mut count) = (&mut self.cells[..], &mut self.met[..], self.count);
         for (dimension, amount) in amounts {
-            let sum = &mut sums[dimension as usize];
+            let (sum, is_new) = &mut cells[dimension as usize];
             met[count] = dimension;
-            count += usize::from(sum.to_bits() == 0);
-            *sum += if amount > f32::MIN_POSITIVE { amount } else { f32::MIN_POSITIVE };
+            count += take(is_new) as usize;
+            *sum += amount;
         }
         self.count = count;
     }
@@ -38,7 +42,7 @@ impl Tally {
             return add(self, span);
         }
         let of_piece = |piece| {
-            let mut part = Self::new(self.sums.len());
+            let mut part = Self::new(self.cells.len());
             add(&mut part, piece);
             part.entries().collect::<Vec<_>>()
         };
@@ -48,7 +52,7 @@ impl Tally {
 
     #[inline(always)]
     pub fn get(&self, dimension: u32) -> f32 {
-        self.sums[dimension as usize]
+        self.cells[dimension as usize].0
     }
 
     #[inline(always)]
@@ -59,9 +63,9 @@ impl Tally {
     /// Moves the sums to `out` and returns their dimensions, leaving the tally empty.
     #[inline(always)]
     pub fn drain(&mut self, out: &mut [f32]) -> &[u32] {
-        let dimensions = &self.met[..std::mem::take(&mut self.count)];
+        let dimensions = &self.met[..take(&mut self.count)];
         for (out, &dimension) in out.iter_mut().zip(dimensions) {
-            *out = std::mem::take(&mut self.sums[dimension as usize]);
+            *out = replace(&mut self.cells[dimension as usize], EMPTY).0;
         }
         dimensions
     }
@@ -69,7 +73,9 @@ impl Tally {
     /// The dimensions that have a sum, with it.
     #[inline(always)]
     pub fn entries(&self) -> impl ExactSizeIterator<Item = (u32, f32)> + Clone {
-        self.met[..self.count].iter().map(|&dimension| (dimension, self.sums[dimension as usize]))
+        self.met[..self.count]
+            .iter()
+            .map(|&dimension| (dimension, self.cells[dimension as usize].0))
     }
 
     #[inline(always)]
@@ -80,7 +86,7 @@ impl Tally {
     #[inline(always)]
     pub fn clear(&mut self) {
         for &dimension in &self.met[..self.count] {
-            self.sums[dimension as usize] = 0.0;
+            self.cells[dimension as usize] = EMPTY;
         }
         self.count = 0;
     }

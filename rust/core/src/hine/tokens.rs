@@ -3,7 +3,7 @@
 use std::mem::replace;
 use std::ops::Range;
 
-use fearless_simd::{dispatch, f32x8, prelude::*};
+use fearless_simd::{dispatch, f32x8, f32x16, prelude::*};
 use rayon::prelude::*;
 
 use super::supervision::{Softmax, evidence_width};
@@ -14,6 +14,9 @@ use crate::error::{ensure, ensure_below};
 use crate::random::{derive, key, unit};
 use crate::simd::{ln, prefetch};
 use crate::{Csr, Job, Result};
+
+/// Running sums that are searched at once.
+const WINDOW: usize = 32;
 
 /// What a draw of z depends on.
 pub struct TokenStep<'a> {
@@ -80,7 +83,7 @@ struct Scratch {
 impl Scratch {
     fn new(phi: Vec<f32>, tokens: usize) -> Self {
         Self {
-            odds: phi.clone(),
+            odds: vec![0.0; phi.len() + WINDOW],
             factors: phi.clone(),
             phi,
             likelihoods: Vec::with_capacity(tokens + 8),
@@ -179,8 +182,10 @@ impl TokenStep<'_> {
                 u32::from(self.z[token]),
             );
             let (dimensions, shares) = self.theta.row(owner);
-            let Some(odds) =
-                scratch.odds.get_mut(..dimensions.len()).filter(|odds| !odds.is_empty())
+            let Some(odds) = scratch
+                .odds
+                .get_mut(..dimensions.len())
+                .filter(|odds| (1..=phi.len()).contains(&odds.len()))
             else {
                 *out = current as u16;
                 continue;
@@ -215,7 +220,7 @@ impl TokenStep<'_> {
                 }
             }
             phi[current as usize] = with_own;
-            *out = dimensions[choose(odds, unit(bits))] as u16;
+            *out = dimensions[choose(simd, &scratch.odds, dimensions.len(), unit(bits))] as u16;
         }
     }
 }
@@ -244,12 +249,22 @@ fn accumulate(terms: impl Iterator<Item = f32>, sums: &mut [f32]) -> f32 {
     total
 }
 
-/// The position that the uniform number `at` picks among running `sums`, which are not empty.
+/// The position that the uniform number `at` picks among the first `count` running `sums`.
+///
+/// It compares whole windows, so `sums` has [`WINDOW`] places to spare.
 #[inline(always)]
-fn choose(sums: &[f32], at: f32) -> usize {
-    let (earlier, last) = sums.split_at(sums.len() - 1);
-    let mark = at * last[0];
-    earlier.partition_point(|&sum| sum <= mark)
+fn choose<S: Simd>(simd: S, sums: &[f32], count: usize, at: f32) -> usize {
+    let (mark, mut start) = (at * sums[count - 1], 0);
+    loop {
+        let window = &sums[start..start + WINDOW];
+        let low = f32x16::from_slice(simd, &window[..16]).simd_gt(mark).to_bitmask();
+        let high = f32x16::from_slice(simd, &window[16..]).simd_gt(mark).to_bitmask();
+        let passed = (low | high << 16 | 1 << WINDOW).trailing_zeros() as usize;
+        start += passed;
+        if passed < WINDOW || start >= count {
+            return start.min(count - 1);
+        }
+    }
 }
 
 /// Gives each token a first dimension, from the θ of one of its two ends at random.
@@ -259,7 +274,7 @@ pub fn first_tokens(shard: Shard, theta: &Csr, seed: u64, job: &Job) -> Result<V
     shard.check(theta)?;
     let mut z = vec![0; shard.tokens.entries()];
     shard.tokens.blocks_with(PIECE, &mut z).try_for_each(|(rows, out)| {
-        let (mut out, mut sums) = (out.iter_mut(), Vec::new());
+        let mut out = out.iter_mut();
         for row in rows {
             let row_key = key(seed, &[shard.start.wrapping_add(row as u64)]);
             for ((place, &owner), out) in (0..).zip(shard.tokens.row(row).0).zip(&mut out) {
@@ -269,9 +284,12 @@ pub fn first_tokens(shard: Shard, theta: &Csr, seed: u64, job: &Job) -> Result<V
                 *out = match dimensions {
                     [] => ((bits >> 1) % theta.width() as u64) as u16,
                     _ => {
-                        sums.resize(shares.len(), 0.0);
-                        accumulate(shares.iter().copied(), &mut sums);
-                        dimensions[choose(&sums, unit(bits))] as u16
+                        let mut rest = unit(bits) * shares.iter().sum::<f32>();
+                        let passed = shares.iter().take_while(|&share| {
+                            rest -= share;
+                            rest >= 0.0
+                        });
+                        dimensions[passed.count().min(shares.len() - 1)] as u16
                     }
                 };
             }
