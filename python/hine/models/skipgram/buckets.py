@@ -98,7 +98,7 @@ class Buckets:
         """
         run, places = runner.run, range(len(shards))
         degrees = sum(runner.fetch([run(s, _degrees, shards[s], bounds[s]) for s in places]))
-        layout = Layout.deal(degrees, whole=whole)
+        layout = Layout.deal(np.asarray(degrees), whole=whole)
         slots, count, size = runner.share(0, layout.slots), layout.parts, layout.size
         dealt = [run(s, _deal, shards[s], bounds[s], slots, count) for s in places]
         grid, leaving, masses = [], [], []

@@ -51,7 +51,7 @@ class Newcomers:
         Nodes are filled outwards from those that have rows, and then settle among themselves.
         """
         links = self.links(symmetric=True).astype(np.float64)
-        filled = table.any(axis=1)
+        filled = np.asarray(table.any(axis=1))
         waiting = self.is_new & ~filled
         free, front = waiting.copy(), np.flatnonzero(filled)
 

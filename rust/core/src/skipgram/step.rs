@@ -98,8 +98,8 @@ impl Step<'_> {
     /// loss of the first group of each.
     pub fn train(self, level: Level, samples: &Samples, mut negative: impl FnMut() -> u32) -> Loss {
         let groups = samples.repelled.len().div_ceil(GROUP);
-        let negatives: Vec<[u32; SHARED]> = (0..groups).map(|_| from_fn(|_| negative())).collect();
-        self.train_against(level, samples, &negatives)
+        let negatives: Vec<u32> = (0..groups * SHARED).map(|_| negative()).collect();
+        self.train_against(level, samples, negatives.as_chunks().0)
     }
 
     #[inline(never)]
