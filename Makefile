@@ -18,6 +18,7 @@ lint: .venv/built .venv/tools
 	cargo fmt --check
 	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy --quiet --all-targets -- --deny warnings
 	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml hine._core
 
 bench: .venv/built
 	$(BIN)/pip install --quiet --editable '.[bench]'

@@ -10,18 +10,56 @@ from hine._core import __version__
 from hine.embedding import Embedding
 from hine.errors import HineError
 from hine.graph import Graph
+from hine.io import read_embedding, read_graph, read_labels
 from hine.models import load
 
-__all__ = ["Embedding", "Graph", "HineError", "__version__", "errors", "load"]
+__all__ = [
+    "HINE",
+    "HOPE",
+    "LINE",
+    "DeepWalk",
+    "Embedding",
+    "GraRep",
+    "Graph",
+    "GraphFactorization",
+    "HineError",
+    "Metapath2Vec",
+    "Node2Vec",
+    "PTransE",
+    "TransE",
+    "TransH",
+    "TransR",
+    "__version__",
+    "errors",
+    "io",
+    "load",
+    "read_embedding",
+    "read_graph",
+    "read_labels",
+]
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from hine import cluster as cluster
+    from hine import datasets as datasets
+    from hine import evaluate as evaluate
+    from hine import plot as plot
+    from hine import report as report
+    from hine import testing as testing
+    from hine.models.hine import HINE
+    from hine.models.line import LINE, GraphFactorization
+    from hine.models.spectral import HOPE, GraRep
+    from hine.models.translation import PTransE, TransE, TransH, TransR
+    from hine.models.walks import DeepWalk, Metapath2Vec, Node2Vec
+else:
 
     def __getattr__(name: str) -> Any:
+        """Import methods and subpackages on first use, so that ``import hine`` is quick."""
         if name in ("cluster", "datasets", "evaluate", "plot", "report", "testing"):
             return importlib.import_module(f"hine.{name}")
-        if name in ("read_graph", "read_embedding"):
-            return getattr(io, name)
-        for method in models.methods().values():
+        for method in models.methods().values() if name[:1].isupper() else ():
             if method.__name__ == name:
                 return method
         raise AttributeError(f"module 'hine' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

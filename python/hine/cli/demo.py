@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import csv
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import click
 
 from hine.files import write_whole
+from hine.graph import Graph
 from hine.models.hine import HINE
 
 
@@ -24,10 +27,7 @@ def command(save: Path | None) -> None:
 
     graph, fields = bibliography()
     if save:
-        graph.save(save)
-        with write_whole(save / "labels.tsv") as draft:
-            rows = [("node", "label"), *fields.items()]
-            draft.write_text("".join(f"{node}\t{field}\n" for node, field in rows), "utf-8")
+        _save(save, graph, fields)
     start = time.perf_counter()
     model = HINE(dim=8).fit(graph)
     seconds = time.perf_counter() - start
@@ -49,3 +49,26 @@ def command(save: Path | None) -> None:
     click.echo(
         "\n\n".join(f"{click.style(title, bold=True)}\n{body}" for title, body in sections.items())
     )
+
+
+def _save(folder: Path, graph: Graph, fields: dict[str, str]) -> None:
+    """Write the graph, its labels, and the same papers as a table of records."""
+    graph.save(folder)
+    linked: dict[tuple[int, str], list[str]] = defaultdict(list)
+    for paper, other, code in zip(graph.sources, graph.targets, graph.relation_codes, strict=True):
+        relation = graph.relation_names[code]
+        linked[paper, relation].append((graph.ids if relation == "cites" else graph.names)[other])
+    columns = {"authors": "written_by", "venue": "published_in", "cites": "cites"}
+    papers = [
+        [graph.ids[row], graph.names[row], *("; ".join(linked[row, r]) for r in columns.values())]
+        for row in graph.nodes.of_type("paper")
+    ]
+    for name, delimiter, rows in (
+        ("labels.tsv", "\t", [("node", "label"), *fields.items()]),
+        ("papers.csv", ",", [["id", "title", *columns], *papers]),
+    ):
+        with (
+            write_whole(folder / name) as draft,
+            draft.open("w", encoding="utf-8", newline="") as file,
+        ):
+            csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows(rows)

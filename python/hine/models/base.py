@@ -71,11 +71,8 @@ class Estimator(Parameterised, ABC):
     def __getstate__(self) -> dict[str, Any]:
         return self.get_params() | self._fitted_state()
 
-    @contextmanager
-    def _fitting(
-        self, graph: Graph | PartitionedGraph, client: Client = None, out: PathLike | None = None
-    ) -> Iterator[Workers]:
-        """Check the job and yield its threads. A fit that fails leaves the estimator as it was."""
+    def _check(self, graph: Graph | PartitionedGraph, client: Client, out: PathLike | None) -> None:
+        """Refuse a job that cannot be done, before any work."""
         self.check_params()
         if isinstance(graph, PartitionedGraph):
             if client is None or out is None:
@@ -90,8 +87,7 @@ class Estimator(Parameterised, ABC):
             )
         if not graph.n_edges:
             raise InputError("the graph has no edges")
-        in_parts = client is not None and out is not None
-        if in_parts and out is not None:
+        if client is not None and out is not None:
             check_parts_folder(out)
         else:
             result = 4 * self.dim * graph.n_nodes
@@ -103,10 +99,17 @@ class Estimator(Parameterised, ABC):
                 f"{type(self).__name__} on {graph.n_nodes:,} nodes and {graph.n_edges:,} edges",
                 "lower dim, or take a subgraph",
             )
+
+    @contextmanager
+    def _fitting(
+        self, graph: Graph | PartitionedGraph, client: Client = None, out: PathLike | None = None
+    ) -> Iterator[Workers]:
+        """Check the job and yield its threads. A fit that fails leaves the estimator as it was."""
+        self._check(graph, client, out)
         before, self.__dict__ = self.__dict__, self.get_params()
         try:
             yield Workers(self.threads)
-            if in_parts:
+            if client is not None and out is not None:
                 self.out_ = str(out)
             elif not self.embedding_.is_finite():
                 raise DivergedError(f"{type(self).__name__} diverged: lower its learning rate")

@@ -87,8 +87,8 @@ class Chain:
         self.theta, evidence, sums, mean = shards.unzip(drawn, 4)
         if sweep.index >= self.burn_in and mean is not None:
             self.mean = mean
-        totals, gradient, right, supervised = shards.total(sums)
-        self._halo, totals = shards.halo(self.theta), (totals / sweep.unit).astype(np.float32)
+        units, gradient, right, supervised = shards.total(sums)
+        self._halo, totals = shards.halo(self.theta), (units / sweep.unit).astype(np.float32)
         if sweep.eta is not None:
             evidence = shards.halo(evidence)
         drawn_z = shards.each(

@@ -21,7 +21,7 @@ from hine.models.checkpoint import Checkpoint, resumable
 from hine.models.hine import starts
 from hine.models.hine.chain import Chain, Sweep
 from hine.models.hine.fitted import FittedHINE
-from hine.models.hine.guidance import KnownLabels, anchor_guides, anchor_rows
+from hine.models.hine.guidance import Guidance
 from hine.models.hine.labelling import extend_labels
 from hine.models.hine.tokens import token_shards
 from hine.models.hine.vectors import smoothed_log_ratios
@@ -29,7 +29,6 @@ from hine.models.parameters import param
 from hine.models.result import Result
 from hine.nodes import Nodes
 from hine.shards import Shard
-from hine.sparse import stack_rows, take_rows
 
 _SPARE_MEMBERSHIPS = 16
 """`theta_` keeps a node's largest shares: one for each neighbour, and this many more."""
@@ -112,7 +111,12 @@ class HINE(FittedHINE):
     @classmethod
     def paper(cls, **changes: Any) -> Self:
         """Return the model as printed, with β = 0.01, λ = 1 and 100 sweeps, and any `changes`."""
-        printed = {"weighting": "minmax", "start": "random", "estimate": "last", "vectors": "theta"}
+        printed: dict[str, Any] = {
+            "weighting": "minmax",
+            "start": "random",
+            "estimate": "last",
+            "vectors": "theta",
+        }
         chosen = {"supervision": "printed", "floor": 0.0, "beta": 0.01, "sweeps": 100}
         return cls(**(printed | chosen | changes))
 
@@ -147,126 +151,89 @@ class HINE(FittedHINE):
             A ``.npy`` file that holds the vectors in place of memory. With `client`, a new folder
             in which the workers write them as Parquet; the model then keeps only `history_`.
         """
-        earlier = None if warm_start is None else _earlier(warm_start, graph, self.dim)
-        names = {} if warm_start is None else warm_start.dimension_names_
-        with self._fitting(graph, client, out) as workers:
-            nodes = graph.nodes
-            known = None if labels is None else KnownLabels.match(nodes, labels)
-            if known and client is not None:
+        self._check(graph, client, out)
+        guidance = Guidance.of(graph.nodes, self.dim, self.anchors, labels, warm_start)
+        with (
+            self._fitting(graph, client, out) as workers,
+            resumable(checkpoint, self, graph, *guidance.arrays(), client=client) as saved,
+            Result(out, client) as result,
+        ):
+            if guidance.labels and client is not None:
                 raise ParameterError("labels need the whole graph, so not a cluster")
-            anchors = anchor_rows(nodes, self.anchors, self.dim)
-            inputs = [
-                *anchors,
-                *((known and (known.rows, known.truth)) or ()),
-                *((earlier and (earlier.columns, earlier.values)) or ()),
-            ]
-            with (
-                resumable(checkpoint, self, graph, *inputs, client=client) as saved,
-                Result(out, client) as result,
-            ):
-                shards, scales = token_shards(
-                    workers, graph, self.weighting, self.relation_weights, client, self.threads
+            shards, scales = token_shards(
+                workers, graph, self.weighting, self.relation_weights, client, self.threads
+            )
+            table = self._sample(shards, graph.nodes, guidance, saved, result)
+            if self.vectors == "log_ratio":
+                table = smoothed_log_ratios(shards, table, self.smoothing)
+            if (embedding := result.finish(shards, graph.nodes, table)) is not None:
+                self.embedding_ = embedding
+                self.labelling_ = (
+                    extend_labels(guidance.labels, shards, embedding) if guidance.labels else None
                 )
-                degrees = shards.join(shards.each(_degrees))
-                if not degrees.any():
-                    raise InputError("the graph has no edges of a weight above 0")
-                chain = self._start_chain(
-                    starts.Start(shards, degrees, self.seed),
-                    nodes,
-                    known,
-                    anchors,
-                    earlier,
-                    saved,
-                    result,
-                )
-                self._sample(chain, nodes, known, saved)
-                table = chain.estimate(last=self.estimate == "last")
-                if not result.in_parts:
-                    self.counts_ = shards.join(chain.counts(self.dim))
-                    self.theta_ = shards.join(
-                        chain.theta if self.estimate == "last" else shards.each(_sparse, table)
-                    )
-                del chain
-                if self.vectors == "log_ratio":
-                    table = smoothed_log_ratios(shards, table, self.smoothing)
-                if (embedding := result.finish(shards, nodes, table)) is not None:
-                    self.embedding_ = embedding
             if isinstance(graph, Graph):
                 kept = ("sources", "targets", "relation_codes", "relation_names")
-                self.edges_ = {name: getattr(graph, name) for name in kept} | {
-                    "directed": sorted(graph.directed)
-                }
-            self.beta_, self.degrees_ = self.beta, degrees if self.weighting == "damped" else None
+                self.edges_ = {name: getattr(graph, name) for name in kept}
+                self.edges_["directed"] = sorted(graph.directed)
             self.relation_scales_ = dict(zip(graph.relation_names, scales.tolist(), strict=True))
-            self.dimension_names_ = names | dict(enumerate(map(str, self.anchors or ())))
-            self.labelling_ = known and extend_labels(known, shards, self.embedding_)
+            self.beta_, self.dimension_names_ = self.beta, guidance.names
         return self
 
-    def _start_chain(
-        self,
-        start: starts.Start,
-        nodes: Nodes,
-        known: KnownLabels | None,
-        anchors: list[Rows],
-        earlier: Csr | None,
-        saved: Checkpoint,
-        result: Result,
-    ) -> Chain:
-        shards, state = start.shards, saved.resume("sweeps")
-        if state:
-            theta = state["theta"]
-        elif earlier is not None:
-            theta = starts.continued_theta(shards, earlier)
-        else:
-            theta = starts.first_theta(start, self.start, self.dim, anchors)
-        self.classes_ = list(known.names if known else nodes.type_names)
-        supervised = self.supervision != "none" and len(self.classes_) > 1
-        eta = np.zeros((self.dim, len(self.classes_)), np.float32) if supervised else None
-        sweep = Sweep(
-            self.seed, 0, eta, self.supervision == "printed", self.beta, len(nodes), self.floor
-        )
-        guides = shards.split(anchor_guides(anchors, len(nodes), self.dim)) if anchors else None
-        burn_in = self.sweeps // 3 if self.estimate == "mean" else self.sweeps
-        chain = Chain(
-            shards,
-            sweep,
-            theta,
-            guides,
-            result.zeros(shards, self.dim),
-            sweeps=self.sweeps,
-            burn_in=burn_in,
-        )
-        if state:
-            chain.restore(state)
-        return chain
-
     def _sample(
-        self, chain: Chain, nodes: Nodes, known: KnownLabels | None, saved: Checkpoint
-    ) -> None:
-        types = chain.shards.split(nodes.type_codes)
+        self, shards: Shards, nodes: Nodes, guidance: Guidance, saved: Checkpoint, result: Result
+    ) -> Floats:
+        """Run the chain, keep what it learned, and return the table of memberships."""
+        chain, labels = self._start(shards, nodes, guidance, saved, result), guidance.labels
+        types = shards.split(nodes.type_codes)
         # A label's pull on η is spread over the dimensions, and labels are meant to be felt.
-        rate = self.rate * (self.dim if known else 1)
+        rate = self.rate * (self.dim if labels else 1)
         with progress("sampling", self.sweeps) as advance:
             advance(chain.sweep.index)
             while not chain.is_done:
-                chain.step(
-                    known.classes(len(nodes), chain.sweep.index) if known else types, rate, self.tol
-                )
+                classes = labels.classes(len(nodes), chain.sweep.index) if labels else types
+                chain.step(classes, rate, self.tol)
                 saved.offer("sweeps", chain.state())
                 advance(1)
         self.history_ = chain.history
         self.eta_ = None if chain.sweep.eta is None else np.ascontiguousarray(chain.sweep.eta.T)
+        table = chain.estimate(last=self.estimate == "last")
+        if not result.in_parts:
+            self.counts_ = shards.join(chain.counts(self.dim))
+            theta = chain.theta if self.estimate == "last" else shards.each(_sparse, table)
+            self.theta_ = shards.join(theta)
+        return table
 
-
-def _earlier(model: HINE, graph: Graph | PartitionedGraph, dim: int) -> Csr:
-    """Return an earlier model's θ for each node of `graph`, empty for those that are new."""
-    if not isinstance(model, HINE) or model.embedding_.dim != dim:
-        raise ParameterError(f"warm_start must be a fitted HINE model with dim={dim}")
-    rows = model.embedding_.nodes.match(graph.nodes)
-    if (rows < 0).all():
-        raise InputError("the graph has none of the earlier model's nodes")
-    empty = Csr(np.zeros(2, np.uintp), np.zeros(0, np.uint32), np.zeros(0, np.float32), dim)
-    return take_rows(stack_rows([empty, model.theta_]), rows + 1)  # type: ignore[no-any-return]
+    def _start(
+        self, shards: Shards, nodes: Nodes, guidance: Guidance, saved: Checkpoint, result: Result
+    ) -> Chain:
+        """Return the chain before its first sweep, or as a checkpoint left it."""
+        degrees = shards.join(shards.each(_degrees))
+        if not degrees.any():
+            raise InputError("the graph has no edges of a weight above 0")
+        self.degrees_ = degrees if self.weighting == "damped" else None
+        if state := saved.resume("sweeps"):
+            theta = state["theta"]
+        elif guidance.earlier is not None:
+            theta = starts.continued_theta(shards, guidance.earlier)
+        else:
+            start = starts.Start(shards, degrees, self.seed)
+            theta = starts.first_theta(start, self.start, self.dim, guidance.anchors)
+        self.classes_ = list(guidance.labels.names if guidance.labels else nodes.type_names)
+        supervised = self.supervision != "none" and len(self.classes_) > 1
+        eta = np.zeros((self.dim, len(self.classes_)), np.float32) if supervised else None
+        as_printed = self.supervision == "printed"
+        chain = Chain(
+            shards,
+            Sweep(self.seed, 0, eta, as_printed, self.beta, len(nodes), self.floor),
+            theta,
+            shards.split(guidance.guides(len(nodes), self.dim)) if guidance.anchors else None,
+            result.zeros(shards, self.dim),
+            sweeps=self.sweeps,
+            burn_in=self.sweeps // 3 if self.estimate == "mean" else self.sweeps,
+        )
+        if state:
+            chain.restore(state)
+        return chain
 
 
 def _degrees(workers: Workers, shard: Shard) -> Rows:

@@ -1,9 +1,10 @@
-"""What the user tells a fit: anchors for dimensions, and labels for some nodes."""
+"""What the user tells a fit: anchors for dimensions, labels for some nodes, an earlier model."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -12,16 +13,18 @@ from hine._core import Csr
 from hine.arrays import Codes, Mask, Rows
 from hine.errors import InputError, ParameterError
 from hine.labels import Labels, find_rows, indicators, label_lists
+from hine.models.hine.fitted import FittedHINE
 from hine.nodes import Nodes
+from hine.sparse import stack_rows, take_rows
+
+Anchors: TypeAlias = Mapping[str, Iterable[Hashable]]
 
 ANCHOR_STRENGTH = 10.0
 """An anchor's prior for its dimension, as a multiple of its own tokens' weight."""
 _NO_CLASS = np.iinfo(np.uint16).max
 
 
-def anchor_rows(
-    nodes: Nodes, anchors: Mapping[str, Iterable[Hashable]] | None, dim: int
-) -> list[Rows]:
+def anchor_rows(nodes: Nodes, anchors: Anchors | None, dim: int) -> list[Rows]:
     """Return the rows of each anchored dimension's nodes."""
     if anchors is None:
         return []
@@ -33,13 +36,16 @@ def anchor_rows(
     return [np.unique([nodes.index(node) for node in some]).astype(np.uint32) for some in lists]
 
 
-def anchor_guides(anchors: list[Rows], nodes: int, dim: int) -> Csr:
-    """Return each node's extra prior, which ties anchors to their dimensions."""
-    rows = np.concatenate(anchors)
-    order = np.argsort(rows, kind="stable")
-    columns = np.repeat(np.arange(len(anchors), dtype=np.uint32), [*map(len, anchors)])[order]
-    offsets = np.searchsorted(rows[order], np.arange(nodes + 1)).astype(np.uintp)
-    return Csr(offsets, columns, np.full(len(rows), ANCHOR_STRENGTH, np.float32), dim)
+def earlier_theta(model: FittedHINE, nodes: Nodes, dim: int) -> Csr:
+    """Return an earlier model's θ for each of `nodes`, empty for those that are new."""
+    if not isinstance(model, FittedHINE) or model.embedding_.dim != dim:
+        raise ParameterError(f"warm_start must be a fitted HINE model with dim={dim}")
+    rows = model.embedding_.nodes.match(nodes)
+    if (rows < 0).all():
+        raise InputError("the graph has none of the earlier model's nodes")
+    empty = Csr(np.zeros(2, np.uintp), np.zeros(0, np.uint32), np.zeros(0, np.float32), dim)
+    theta: Csr = take_rows(stack_rows([empty, model.theta_]), rows + 1)
+    return theta
 
 
 @dataclass(frozen=True)
@@ -74,3 +80,44 @@ class KnownLabels:
         classes = np.full(nodes, _NO_CLASS, np.uint16)
         classes[self.rows] = self.truth.nonzero()[1][np.cumsum(counts) - counts + sweep % counts]
         return classes
+
+
+@dataclass(frozen=True)
+class Guidance:
+    """All of it, in terms of the graph's rows."""
+
+    anchors: list[Rows]
+    labels: KnownLabels | None
+    earlier: Csr | None
+    names: dict[int, str]
+    """The names of dimensions, by index."""
+
+    @classmethod
+    def of(
+        cls,
+        nodes: Nodes,
+        dim: int,
+        anchors: Anchors | None,
+        labels: Labels | None,
+        model: FittedHINE | None,
+    ) -> Guidance:
+        """Match what the user gave to `nodes`."""
+        rows = anchor_rows(nodes, anchors, dim)
+        known = None if labels is None else KnownLabels.match(nodes, labels)
+        earlier = None if model is None else earlier_theta(model, nodes, dim)
+        names = {} if model is None else model.dimension_names_
+        return cls(rows, known, earlier, names | dict(enumerate(map(str, anchors or ()))))
+
+    def guides(self, nodes: int, dim: int) -> Csr:
+        """Return each node's extra prior, which ties anchors to their dimensions."""
+        rows, sizes = np.concatenate(self.anchors), [*map(len, self.anchors)]
+        order = np.argsort(rows, kind="stable")
+        columns = np.repeat(np.arange(len(sizes), dtype=np.uint32), sizes)[order]
+        offsets = np.searchsorted(rows[order], np.arange(nodes + 1)).astype(np.uintp)
+        return Csr(offsets, columns, np.full(len(rows), ANCHOR_STRENGTH, np.float32), dim)
+
+    def arrays(self) -> list[object]:
+        """Return the arrays that a checkpoint must have been made with."""
+        labels = [self.labels.rows, self.labels.truth] if self.labels else []
+        earlier = [self.earlier.columns, self.earlier.values] if self.earlier else []
+        return [*self.anchors, *labels, *earlier]

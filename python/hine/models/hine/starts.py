@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,7 +75,7 @@ def deepwalk_vectors(start: Start) -> Floats:
     shards = start.shards
     if shards.whole is None:
         raise ParameterError("start='deepwalk' needs the whole graph, so not a cluster")
-    brief = {"walks": 4, "length": 30, "window": 10, "negatives": 5, "rate": 0.06}
+    brief: dict[str, Any] = {"walks": 4, "length": 30, "window": 10, "negatives": 5, "rate": 0.06}
     table = walk_vectors(
         shards.workers, shards.whole, dim=WIDTH, seed=start.seed, pairs=600 * shards.nodes, **brief
     )
@@ -138,7 +139,8 @@ def _spread_centres(
 
     def distances(points: Floats) -> Floats:
         # `einsum` adds in one order, where BLAS may follow its number of threads.
-        return np.maximum(1 - np.einsum("ik,jk->ij", points, sample), 1e-6)
+        cosines: Floats = np.einsum("ik,jk->ij", points, sample)
+        return np.maximum(1 - cosines, np.float32(1e-6))
 
     nearest = distances(scale_to_unit_length(centres[:fixed].copy())).min(axis=0, initial=2)
     for index in range(fixed, min(len(centres), len(sample))):

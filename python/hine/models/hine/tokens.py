@@ -48,7 +48,9 @@ def min_max(graph: Graph, values: Doubles) -> Doubles:
     np.maximum.at(high, codes, values)
     spread = (high - low)[codes]
     varies = spread > 1e-12 * np.abs(high[codes])
-    return np.divide(values - low[codes], spread, out=np.ones(len(values)), where=varies)
+    scaled = np.ones(len(values))
+    np.divide(values - low[codes], spread, out=scaled, where=varies)
+    return scaled
 
 
 def damping(degrees: NDArray[np.integer]) -> Floats:
