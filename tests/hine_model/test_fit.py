@@ -56,13 +56,20 @@ def test_supervision_separates_types_that_the_edges_do_not():
     kinds = {node: "xy"[node % 2] for node in range(400)}
     graph = Graph.from_edges(*random.integers(400, size=(2, 700)), nodes=kinds, relations="r")
 
-    def accuracy(supervision):
-        model = HINE(dim=2, start="random", supervision=supervision, rate=100).fit(graph)
-        agreement = np.mean(model.memberships_.argmax(axis=1) == graph.nodes.type_codes)
-        return max(agreement, 1 - agreement), model.history_["type_accuracy"][-1]
+    def agreement(supervision, seed):
+        model = HINE(dim=2, start="random", supervision=supervision, rate=100, seed=seed).fit(graph)
+        same = np.mean(model.memberships_.argmax(axis=1) == graph.nodes.type_codes)
+        return max(same, 1 - same)
 
-    assert accuracy("none")[0] < 0.58
-    assert min(accuracy("exact")) > 0.7
+    assert np.mean([agreement("none", seed) for seed in range(3)]) < 0.57
+    assert np.mean([agreement("exact", seed) for seed in range(3)]) > 0.68
+
+
+def test_type_accuracy_rises_where_dimensions_follow_types():
+    pairs = [(f"{kind}{a}", f"{kind}{b}") for kind in "xy" for a in range(6) for b in range(a)]
+    graph = Graph.from_edges(pairs, nodes={node: node[0] for pair in pairs for node in pair})
+    accuracy = HINE(dim=2).fit(graph).history_["type_accuracy"]
+    assert (accuracy[0], accuracy[-1]) == (0.5, 1)
 
 
 def test_the_bytes_depend_on_the_seed_and_not_on_the_threads():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -19,7 +20,7 @@ from hine.models.parameters import require_whole
 from hine.nodes import Nodes
 
 COHERENCE_TOP = 10
-_NAME_PARTS, _NAME_LENGTH = 3, 28
+_NAME_PARTS, _SHORT_NAME, _NAME_LENGTH = 3, 20, 28
 
 
 @dataclass(frozen=True, repr=False)
@@ -136,7 +137,7 @@ class Components:
             self.nodes.type_names[kind]: Ranking(self.nodes, rows[at], phi[at])
             for kind, at in best.items()
         }
-        name = self.given_names.get(index) or self._name(rows[:200].tolist())
+        name = self.given_names.get(index) or self._name(rows[:500].tolist())
         return Dimension(
             index,
             name,
@@ -146,11 +147,14 @@ class Components:
         )
 
     def _name(self, rows: list[int]) -> str:
-        """Join the first few short names. Long names, and then bare ids, are a last resort."""
+        """Join three names, best first, preferring short ones and no more than two of a type."""
+        seen: Counter[str] = Counter()
 
-        def drawback(row: int) -> tuple[bool, bool]:
-            unnamed = self.nodes.given_names is None or not self.nodes.given_names[row]
-            return unnamed, len(self.nodes.label_at(row)) > _NAME_LENGTH
+        def drawback(row: int) -> tuple[bool, bool, bool]:
+            name = "" if self.nodes.given_names is None else self.nodes.given_names[row]
+            is_long = len(self.nodes.label_at(row)) > _SHORT_NAME
+            seen[kind := self.nodes.type_at(row)] += not is_long
+            return not name, is_long, seen[kind] > 2
 
         labels = dict.fromkeys(self.nodes.label_at(row) for row in sorted(rows, key=drawback))
         return shorten([*labels][:_NAME_PARTS], _NAME_LENGTH, 100) or "(unused)"

@@ -28,7 +28,7 @@ from hine.models.hine.vectors import smoothed_log_ratios
 from hine.models.parameters import param
 from hine.models.result import Result
 from hine.nodes import Nodes
-from hine.shards import Shard
+from hine.shards import Shard, Shards
 
 _SPARE_MEMBERSHIPS = 16
 """`theta_` keeps a node's largest shares: one for each neighbour, and this many more."""
@@ -117,7 +117,12 @@ class HINE(FittedHINE):
             "estimate": "last",
             "vectors": "theta",
         }
-        chosen = {"supervision": "printed", "floor": 0.0, "beta": 0.01, "sweeps": 100}
+        chosen: dict[str, Any] = {
+            "supervision": "printed",
+            "floor": 0.0,
+            "beta": 0.01,
+            "sweeps": 100,
+        }
         return cls(**(printed | chosen | changes))
 
     def memory_needed(self, nodes: int, edges: int) -> float:
