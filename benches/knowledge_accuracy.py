@@ -31,4 +31,6 @@ def rows() -> Iterator[Row]:
         found = measure(accuracy, method, "wn18rr")
         yield Row(f"{method} on wn18rr, Hits@10", "", found["hits@10"], "floor", 0.5)
     found, theirs = measure(accuracy, "PTransE", "fb15k-237"), transe["fb15k-237"]
-    yield Row("PTransE on fb15k-237, Hits@10", "", found["hits@10"], "TransE", theirs["hits@10"])
+    for name in "MRR", "Hits@10":
+        key = name.lower()
+        yield Row(f"PTransE on fb15k-237, {name}", "", found[key], "TransE", theirs[key])

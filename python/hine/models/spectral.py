@@ -43,42 +43,44 @@ class GraRep(Estimator):
     def fit(self, graph: Graph) -> Self:
         """Embed `graph`, once a sample of its matrices' columns shows that they fit in memory."""
         with self._fitting(graph) as workers:
-            transposed, random = (
-                _transposed_transitions(workers, graph),
-                np.random.default_rng(self.seed),
-            )
-            linked = np.count_nonzero(np.diff(transposed.offsets))
-            vectors = np.zeros((graph.n_nodes, self.dim), np.float32)
+            transposed = _transposed_transitions(workers, graph)
+            size, random = graph.n_nodes, np.random.default_rng(self.seed)
+            beta = self.negatives / np.count_nonzero(np.diff(transposed.offsets))
+            vectors = np.zeros((size, self.dim), np.float32)
             shares = np.array_split(vectors, min(self.steps, self.dim), axis=1)
-            every_column = np.arange(graph.n_nodes, dtype=np.uint32)
 
-            def log_transitions(columns: Rows, step: int) -> list[_core.Csr]:
-                beta = self.negatives / linked
-                return _core.factor.log_transitions(workers, transposed, columns, step, beta)
-
-            sample = random.permutation(every_column)[:_SAMPLED_COLUMNS]
-            # On a graph with two sides, the last step need not be the densest.
-            for step in range(len(shares), 0, -1)[:2]:
-                sampled = sum(band.nbytes for band in log_transitions(sample, step))
+            def log_transitions(columns: Rows, step: int, to_come: int) -> list[_core.Csr]:
+                """Return some columns, and refuse to go on unless `to_come` like them would fit."""
+                bands = _core.factor.log_transitions(workers, transposed, columns, step, beta)
                 limits.require_memory(
-                    1.2 * sampled * graph.n_nodes / len(sample)
-                    + self.memory_needed(graph.n_nodes, 0),
-                    f"GraRep with {step} steps on {graph.n_nodes:,} nodes",
+                    1.2 * sum(band.nbytes for band in bands) * to_come / len(columns)
+                    + self.memory_needed(size, 0),
+                    f"GraRep with {step} steps on {size:,} nodes",
                     "lower steps, raise negatives, or take a subgraph",
                 )
+                return bands
+
+            every_column = np.arange(size, dtype=np.uint32)
+            # On a graph with two sides, the last step need not be the densest.
+            for step in range(len(shares), 0, -1)[:2]:
+                log_transitions(random.permutation(every_column)[:_SAMPLED_COLUMNS], step, size)
             for step, share in enumerate(shares, 1):
-                with progress(f"step {step} of {len(shares)}", graph.n_nodes, workers):
-                    product = sparse_product(workers, log_transitions(every_column, step))
+                bands = []
+                with progress(f"step {step} of {len(shares)}", size, workers):
+                    # A sample can miss dense columns, so memory is checked on the way too.
+                    for slab in np.array_split(every_column, min(16, size // 8192 + 1)):
+                        bands += log_transitions(
+                            slab, step, min(len(slab), size - 1 - int(slab[-1]))
+                        )
                 # The bands hold the transpose, whose V is the U that is wanted.
                 _, values, left = randomised_svd(
                     workers,
-                    product,
-                    graph.n_nodes,
+                    sparse_product(workers, bands),
+                    size,
                     share.shape[1],
                     iterations=self.iterations,
                     random=random,
                 )
-                del product
                 np.multiply(left, np.sqrt(values), out=share[:, : len(values)])
             self.embedding_ = Embedding(graph.nodes, vectors)
         return self

@@ -24,12 +24,19 @@ pub struct Points {
     pub values: Matrix,
     /// `values` as they were before the projection.
     inputs: Matrix,
+    /// How far each lay above a hyperplane, in multiples of its normal.
+    heights: Vec<f32>,
 }
 
 impl Points {
     pub fn new(capacity: usize, dim: usize, projection: Projection) -> Self {
         let kept = if projection == Projection::Identity { 0 } else { capacity };
-        Self { count: 0, values: Matrix::zeros(capacity, dim), inputs: Matrix::zeros(kept, dim) }
+        Self {
+            count: 0,
+            values: Matrix::zeros(capacity, dim),
+            inputs: Matrix::zeros(kept, dim),
+            heights: vec![0.0; kept],
+        }
     }
 }
 
@@ -63,14 +70,16 @@ impl Projection {
     /// Projects the points in place.
     #[inline(always)]
     pub(super) fn forward<S: Simd>(self, simd: S, parameters: &Matrix, points: &mut Points) {
-        let Points { count, values, inputs } = points;
+        let Points { count, values, inputs, heights } = points;
         match self {
             Self::Identity => {}
             Self::Hyperplane => {
                 std::mem::swap(values, inputs);
                 let (normal, inverse) = normal(simd, parameters);
-                for row in 0..*count {
-                    let height = dot(simd, inputs.row(row), normal) * inverse;
+                for (row, height) in heights[..*count].iter_mut().enumerate() {
+                    *height = dot(simd, inputs.row(row), normal) * inverse;
+                }
+                for (row, height) in heights[..*count].iter().enumerate() {
                     shift(simd, values.row_mut(row), inputs.row(row), -height, normal);
                 }
             }
@@ -93,19 +102,22 @@ impl Projection {
         slopes: &mut Matrix,
         gradient: &mut Matrix,
     ) {
-        let Points { count, values, inputs } = points;
+        let Points { count, values, inputs, heights } = points;
         match self {
             Self::Identity => {}
             Self::Hyperplane => {
                 let (normal, inverse) = normal(simd, parameters);
                 let mut along_normal = 0.0;
                 gradient.lines.fill(Line::default());
-                for row in 0..*count {
-                    let height = dot(simd, inputs.row(row), normal) * inverse;
+                for (row, &height) in heights[..*count].iter().enumerate() {
                     let rise = dot(simd, slopes.row(row), normal) * inverse;
-                    add_scaled(simd, &mut gradient.lines, -rise, inputs.row(row));
-                    add_scaled(simd, &mut gradient.lines, -height, slopes.row(row));
-                    add_scaled(simd, slopes.row_mut(row), -rise, normal);
+                    let (sums, given) =
+                        (gradient.lines.iter_mut(), inputs.row(row).iter().zip(normal));
+                    for ((sum, slope), (x, w)) in sums.zip(slopes.row_mut(row)).zip(given) {
+                        let partial = slope.load(simd).mul_add(-height, sum.load(simd));
+                        sum.store(x.load(simd).mul_add(-rise, partial));
+                        slope.store(w.load(simd).mul_add(-rise, slope.load(simd)));
+                    }
                     along_normal += 2.0 * height * rise;
                 }
                 add_scaled(simd, &mut gradient.lines, along_normal, normal);
