@@ -84,6 +84,10 @@ class Shards:
         """Return `table` for a task to change in place. The caller must not use `table` again."""
         return table
 
+    def recycled(self, table: PerNode | None) -> PerNode | None:
+        """Return a finished `table` for a task to overwrite, or None if it must make its own."""
+        return table
+
     def halo(self, table: PerNode) -> PerNode:
         """Give each shard the rows of `table` for its halo."""
         return table

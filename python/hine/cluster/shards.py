@@ -92,6 +92,9 @@ class ClusterShards(Shards):
     def writable(self, table: Any) -> Any:
         return Parts(table.futures, copied=True)
 
+    def recycled(self, table: Any) -> None:
+        return None
+
     def halo(self, table: Any) -> Any:
         return self._exchange(lambda s, t: [table.futures[s], self._wanted[t][s]])
 

@@ -22,24 +22,28 @@ def smooth_shards(shards: Shards, table: Floats, width: int, steps: int) -> Floa
     It works on strips of columns, so that its own memory does not grow with `width`.
     """
     starts = range(0, width if steps else 0, STRIP)
+    strip = spare = None
     with progress("smoothing", len(starts) * steps) as advance:
         for start in starts:
-            strip = shards.each(_cut_strip, table, start)
+            strip = shards.each(_cut_strip, table, start, shards.recycled(strip))
             for _ in range(steps):
-                strip = shards.each(_step, shards.halo(strip))
+                strip, spare = shards.each(_step, shards.halo(strip), spare), shards.recycled(strip)
                 advance(1)
             table = shards.each(_paste_strip, shards.writable(table), strip, start)
     return table
 
 
-def _cut_strip(workers: Workers, shard: Shard, table: Floats, start: int) -> Floats:
-    strip, columns = aligned_zeros(len(table), STRIP), table[:, start : start + STRIP]
+def _cut_strip(
+    workers: Workers, shard: Shard, table: Floats, start: int, spare: Floats | None
+) -> Floats:
+    strip = aligned_zeros(shard.rows, STRIP) if spare is None else spare
+    columns = table[:, start : start + STRIP]
     in_blocks(workers.threads, _copy, strip[:, : columns.shape[1]], columns)
     return strip
 
 
-def _step(workers: Workers, shard: Shard, halo: Floats) -> Floats:
-    strip = aligned_zeros(shard.rows, STRIP)
+def _step(workers: Workers, shard: Shard, halo: Floats, spare: Floats | None) -> Floats:
+    strip = aligned_zeros(shard.rows, STRIP) if spare is None else spare
     _core.dense.smooth(workers, shard.adjacency, shard.first, halo, strip)
     return strip
 

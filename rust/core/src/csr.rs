@@ -62,14 +62,17 @@ impl Csr {
         let entries = parts.iter().map(Self::entries).sum();
         whole.columns.reserve_exact(entries);
         whole.values.reserve_exact(entries);
-        for part in parts {
-            assert_eq!(part.width, width);
-            let base = whole.entries();
-            whole.offsets.extend(part.offsets[1..].iter().map(|offset| base + offset));
-            whole.columns.extend(part.columns);
-            whole.values.extend(part.values);
-        }
+        parts.into_iter().for_each(|part| whole.append(part));
         whole
+    }
+
+    /// Appends the rows of a matrix of the same width.
+    pub fn append(&mut self, part: Self) {
+        assert_eq!(part.width, self.width);
+        let base = self.entries();
+        self.offsets.extend(part.offsets[1..].iter().map(|offset| base + offset));
+        self.columns.extend(part.columns);
+        self.values.extend(part.values);
     }
 
     /// Multiplies each entry by a factor for its row and one for its column, keeping it positive.

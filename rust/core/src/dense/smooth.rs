@@ -16,7 +16,7 @@ const STRIP: usize = 32;
 /// Entries in one share of work. Longer rows are summed in pieces of this size.
 const PIECE: usize = 1 << 13;
 /// How many neighbours ahead to prefetch.
-const AHEAD: usize = 16;
+const AHEAD: usize = 32;
 
 /// One step of X ← ½X + ½·(the weighted mean of the neighbours' X), written to `out`.
 ///

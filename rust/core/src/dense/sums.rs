@@ -11,6 +11,7 @@ use crate::{Csr, Job, Result};
 pub const SUM_UNIT: f64 = (1u64 << 30) as f64;
 /// Rows in one share of work.
 const ROWS: usize = 1024;
+const BATCH: usize = 128 * ROWS;
 
 /// Adds up the rows of each of `count` groups in fixed point. Values must lie within ±2.
 pub fn group_sums(table: Table, groups: &[u32], count: usize, job: &Job) -> Result<Vec<i64>> {
@@ -66,13 +67,11 @@ pub fn largest_shares(table: Table, most: &[u32], job: &Job) -> Result<Csr> {
         }
         job.check().map(|()| part)
     };
-    Ok(Csr::stack(
-        table
-            .values()
-            .par_chunks(ROWS * width)
-            .zip(most.par_chunks(ROWS))
-            .map(of_rows)
-            .collect::<Result<_>>()?,
-        width,
-    ))
+    // In batches, so that the result is not held twice.
+    let mut whole = Csr::empty(width);
+    for (rows, most) in table.values().chunks(BATCH * width).zip(most.chunks(BATCH)) {
+        let parts = rows.par_chunks(ROWS * width).zip(most.par_chunks(ROWS)).map(of_rows);
+        parts.collect::<Result<Vec<_>>>()?.into_iter().for_each(|part| whole.append(part));
+    }
+    Ok(whole)
 }

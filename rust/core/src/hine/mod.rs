@@ -27,6 +27,8 @@ use crate::{Csr, Job, Result};
 
 /// Tokens in one share of work. Longer rows are handled in pieces of this size.
 const PIECE: usize = 1 << 12;
+/// How many tokens ahead to prefetch.
+const AHEAD: usize = 8;
 /// The fixed-point value of 1 in the η gradient.
 pub const GRADIENT_UNIT: f32 = (1u64 << 31) as f32;
 
@@ -56,11 +58,13 @@ impl Shard<'_> {
     /// Asks for the θ rows of the tokens shortly after `token`: first their places, then the rows.
     #[inline(always)]
     fn prefetch(&self, theta: &Csr, token: usize) {
-        if let Some(later) = self.tokens.columns().get(token..token + 17) {
-            prefetch(theta.offsets().as_ptr().wrapping_add(later[16] as usize));
-            let row = theta.offsets()[later[8] as usize];
-            prefetch(theta.columns().as_ptr().wrapping_add(row));
-            prefetch(theta.values().as_ptr().wrapping_add(row));
+        if let Some(later) = self.tokens.columns().get(token..=token + 2 * AHEAD) {
+            prefetch(theta.offsets().as_ptr().wrapping_add(later[2 * AHEAD] as usize));
+            let row = theta.span(later[AHEAD] as usize);
+            for entry in [row.start, row.end] {
+                prefetch(theta.columns().as_ptr().wrapping_add(entry));
+                prefetch(theta.values().as_ptr().wrapping_add(entry));
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::supervision::{Softmax, evidence_width};
 use super::tally::Tally;
-use super::{PIECE, Shard, pieces};
+use super::{AHEAD, PIECE, Shard, pieces};
 use crate::dense::Table;
 use crate::error::{ensure, ensure_below};
 use crate::random::{derive, key, unit};
@@ -199,7 +199,7 @@ impl TokenStep<'_> {
             *likelihood = accumulate(terms.clone(), odds);
             let bits = derive(row_key, (token - row_start) as u64);
             if let Some((softmax, evidence, as_printed)) = &self.supervision {
-                if let Some(&later) = tokens.columns().get(token + 8) {
+                if let Some(&later) = tokens.columns().get(token + AHEAD) {
                     prefetch(
                         evidence.values().as_ptr().wrapping_add(later as usize * evidence.width()),
                     );
@@ -277,7 +277,9 @@ pub fn first_tokens(shard: Shard, theta: &Csr, seed: u64, job: &Job) -> Result<V
         let mut out = out.iter_mut();
         for row in rows {
             let row_key = key(seed, &[shard.start.wrapping_add(row as u64)]);
-            for ((place, &owner), out) in (0..).zip(shard.tokens.row(row).0).zip(&mut out) {
+            for ((place, token), out) in (0..).zip(shard.tokens.span(row)).zip(&mut out) {
+                shard.prefetch(theta, token);
+                let owner = shard.tokens.columns()[token];
                 let bits = derive(row_key, place);
                 let (dimensions, shares) =
                     theta.row(if bits & 1 == 0 { owner as usize } else { shard.first + row });
