@@ -17,7 +17,10 @@ _GROUPS = {name: module.rows for name, module in _MODULES.items() if hasattr(mod
 
 def line(row: Row) -> str:
     """Lay one row out for a Markdown table."""
-    ours, theirs = (f"{value:,.4g} {row.unit}".strip() for value in (row.ours, row.theirs))
+    ours, theirs = (
+        f"{value:,.{0 if value >= 1000 else 2 if value >= 1 else 3}f} {row.unit}".strip()
+        for value in (row.ours, row.theirs)
+    )
     verdict = "met" if row.ratio >= row.target else "**missed**"
     cells = [row.name, ours, row.peer, theirs, f"{row.ratio:.3g}×", f"{row.target:.3g}×", verdict]
     return f"| {' | '.join(cells)} |"

@@ -28,8 +28,11 @@ from hine.nodes import DEFAULT_TYPE, Nodes, as_objects
 from hine.sparse import take_rows
 
 _Edges: TypeAlias = tuple[Rows, Rows, Codes, Doubles | None]
-_MOST_ENTRIES = 2**25
-"""Entries in one shard, roughly."""
+_ENTRIES_A_NODE = 40
+"""A node takes as much memory as this many entries of the adjacency matrix."""
+_MOST_WORK = 2**23
+"""The size of a shard, in entries, until each worker has `_MOST_SHARDS` of them."""
+_MOST_SHARDS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +108,7 @@ def read_parquet(
     if not files:
         raise InputError(f"{path} is not a folder of Parquet files")
     size = sum(file.stat().st_size for file, _ in files)
-    count = min(len(files), max(tasks.places, size // 2**27))
+    count = min(len(files), max(tasks.places, size // 2**24))
     cuts = pairwise(len(files) * at // count for at in range(count + 1))
     request = Request(has_types=nodes is not None)
     groups = [tasks.submit(g, _read, files[a:b], request) for g, (a, b) in enumerate(cuts)]
@@ -171,8 +174,8 @@ def parquet_parts(folder: Path) -> folders.Files:
 
 def _bounds(degrees: NDArray[np.integer], places: int) -> list[int]:
     """Cut the nodes into runs of equal work, a whole number of them for each worker."""
-    work = np.cumsum(degrees.astype(np.int64) + 10)
-    count = places * -(-int(work[-1]) // (places * _MOST_ENTRIES))
+    work = np.cumsum(degrees.astype(np.int64) + _ENTRIES_A_NODE)
+    count = places * min(-(-int(work[-1]) // (places * _MOST_WORK)), _MOST_SHARDS)
     cuts = np.searchsorted(work, work[-1] * np.arange(1, count) // count)
     return sorted({0, *cuts.tolist(), len(degrees)})
 

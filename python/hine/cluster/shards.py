@@ -21,11 +21,19 @@ from hine.sparse import stack_rows, take_rows
 
 @dataclass(frozen=True)
 class Parts:
-    """One value for each shard: a future or, with `stacked`, a list of futures to stack."""
+    """One future for each shard."""
 
-    futures: list[Any]
-    stacked: bool = False
-    copied: bool = False
+    futures: list[Future]
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    """An argument whose part is made when a shard's task starts, so few exist at a time."""
+
+    fetch: Callable[[int], Any]
+    """Returns a shard's future, or a list of them."""
+    finish: Callable[[Any], Any] | None = None
+    """Turns their values into the argument, on the worker."""
 
 
 class ClusterShards(Shards):
@@ -40,6 +48,8 @@ class ClusterShards(Shards):
     threads : int or None
         For each task.
     """
+
+    strip = 16
 
     def __init__(
         self, tasks: Tasks, bounds: Sequence[int], rows: list[Future], threads: int | None
@@ -65,15 +75,19 @@ class ClusterShards(Shards):
         return [[self.tasks.submit(s, task, *arguments(s, t)) for t in places] for s in places]
 
     def each(self, task: Any, *arguments: Any, **keywords: Any) -> Any:
-        forms = [(a.stacked, a.copied) if isinstance(a, Parts) else None for a in arguments]
-        shared = [a for a in arguments if not isinstance(a, Parts)]
-        call = _Call(self.threads, forms, pickle.dumps((task, shared, keywords)))
-        parts = [a.futures for a in arguments if isinstance(a, Parts)]
-        futures = (
-            self.tasks.submit(s, call, self._shards[s], *(part[s] for part in parts))
-            for s in self._places
-        )
-        return Parts(self.tasks.wait(futures))
+        given = [_Prepared(a.futures.__getitem__) if isinstance(a, Parts) else a for a in arguments]
+        own = {at: a for at, a in enumerate(given) if isinstance(a, _Prepared)}
+        shared = [None if at in own else a for at, a in enumerate(given)]
+        finishes = {at: a.finish for at, a in own.items()}
+        call = _Call(self.threads, pickle.dumps((task, shared, keywords, finishes)))
+        futures: list[Future] = []
+        # One shard a worker at a time, which bounds what each worker holds in transit.
+        for first in self._places[:: self.tasks.places]:
+            futures += self.tasks.wait(
+                self.tasks.submit(s, call, self._shards[s], *(a.fetch(s) for a in own.values()))
+                for s in self._places[first : first + self.tasks.places]
+            )
+        return Parts(futures)
 
     def reweigh(self, adjacency: Any) -> None:
         self._shards = self.each(_with_adjacency, adjacency).futures
@@ -90,7 +104,11 @@ class ClusterShards(Shards):
         )
 
     def writable(self, table: Any) -> Any:
-        return Parts(table.futures, copied=True)
+        def hand_over(s: int) -> Future:
+            future, table.futures[s] = table.futures[s], None
+            return future
+
+        return _Prepared(hand_over, copy.copy)
 
     def recycled(self, table: Any) -> None:
         return None
@@ -101,9 +119,11 @@ class ClusterShards(Shards):
     def crossed(self, per_entry: Any) -> Any:
         return self._exchange(lambda s, t: [per_entry.futures[s], self._crossing[s][t]])
 
-    def _exchange(self, arguments: Callable[[int, int], list[Any]]) -> Parts:
-        sent = self._for_pairs(take_rows, arguments)
-        return Parts([list(received) for received in zip(*sent, strict=True)], stacked=True)
+    def _exchange(self, arguments: Callable[[int, int], list[Any]]) -> _Prepared:
+        def received(t: int) -> list[Future]:
+            return [self.tasks.submit(s, take_rows, *arguments(s, t)) for s in self._places]
+
+        return _Prepared(received, stack_rows)
 
     def split(self, table: Any) -> Any:
         runs = (np.arange(*self.bounds[s : s + 2]) for s in self._places)
@@ -124,20 +144,14 @@ class _Call:
     """A task with the arguments that all shards share, awaiting one shard's parts."""
 
     threads: int | None
-    forms: list[tuple[bool, bool] | None]
-    """For each argument, how its part is to be prepared; None for a shared one."""
     pickled: bytes
-    """The task, the shared arguments and the keywords. Pickled once, their arrays stay aligned."""
+    """The task, its shared arguments and how to finish the others. Arrays here stay aligned."""
 
     def __call__(self, shard: Shard, *parts: Any) -> Any:
-        task, shared, keywords = pickle.loads(self.pickled)
-        own = iter(parts)
-        arguments = [_prepare(next(own), *form) if form else shared.pop(0) for form in self.forms]
+        task, arguments, keywords, finishes = pickle.loads(self.pickled)
+        for (at, finish), part in zip(finishes.items(), parts, strict=True):
+            arguments[at] = finish(part) if finish else part
         return task(Workers(self.threads), shard, *arguments, **keywords)
-
-
-def _prepare(part: Any, stacked: bool, copied: bool) -> Any:
-    return stack_rows(part) if stacked else copy.copy(part) if copied else part
 
 
 def _with_adjacency(workers: Workers, shard: Shard, adjacency: Csr) -> Shard:

@@ -8,8 +8,6 @@ from hine.arrays import Floats, aligned_zeros, in_blocks
 from hine.display import progress
 from hine.shards import Shard, Shards
 
-STRIP = 32
-
 
 def smooth(workers: Workers, adjacency: Csr, table: Floats, steps: int) -> None:
     """Smooth `table` in place."""
@@ -21,11 +19,11 @@ def smooth_shards(shards: Shards, table: Floats, width: int, steps: int) -> Floa
 
     It works on strips of columns, so that its own memory does not grow with `width`.
     """
-    starts = range(0, width if steps else 0, STRIP)
+    starts = range(0, width if steps else 0, shards.strip)
     strip = spare = None
     with progress("smoothing", len(starts) * steps) as advance:
         for start in starts:
-            strip = shards.each(_cut_strip, table, start, shards.recycled(strip))
+            strip = shards.each(_cut_strip, table, start, shards.strip, shards.recycled(strip))
             for _ in range(steps):
                 strip, spare = shards.each(_step, shards.halo(strip), spare), shards.recycled(strip)
                 advance(1)
@@ -34,16 +32,16 @@ def smooth_shards(shards: Shards, table: Floats, width: int, steps: int) -> Floa
 
 
 def _cut_strip(
-    workers: Workers, shard: Shard, table: Floats, start: int, spare: Floats | None
+    workers: Workers, shard: Shard, table: Floats, start: int, width: int, spare: Floats | None
 ) -> Floats:
-    strip = aligned_zeros(shard.rows, STRIP) if spare is None else spare
-    columns = table[:, start : start + STRIP]
+    strip = aligned_zeros(shard.rows, width) if spare is None else spare
+    columns = table[:, start : start + width]
     in_blocks(workers.threads, _copy, strip[:, : columns.shape[1]], columns)
     return strip
 
 
 def _step(workers: Workers, shard: Shard, halo: Floats, spare: Floats | None) -> Floats:
-    strip = aligned_zeros(shard.rows, STRIP) if spare is None else spare
+    strip = aligned_zeros(shard.rows, halo.shape[1]) if spare is None else spare
     _core.dense.smooth(workers, shard.adjacency, shard.first, halo, strip)
     return strip
 
@@ -51,7 +49,7 @@ def _step(workers: Workers, shard: Shard, halo: Floats, spare: Floats | None) ->
 def _paste_strip(
     workers: Workers, shard: Shard, table: Floats, strip: Floats, start: int
 ) -> Floats:
-    columns = table[:, start : start + STRIP]
+    columns = table[:, start : start + strip.shape[1]]
     in_blocks(workers.threads, _copy, columns, strip[:, : columns.shape[1]])
     return table
 

@@ -11,8 +11,8 @@ use crate::error::ensure;
 use crate::simd::prefetch;
 use crate::{Csr, Job, Result};
 
-/// Columns that are summed in registers at once.
-const STRIP: usize = 32;
+/// A cache line of columns.
+type Line = [f32; 16];
 /// Entries in one share of work. Longer rows are summed in pieces of this size.
 const PIECE: usize = 1 << 13;
 /// How many neighbours ahead to prefetch.
@@ -20,103 +20,93 @@ const AHEAD: usize = 32;
 
 /// One step of X ← ½X + ½·(the weighted mean of the neighbours' X), written to `out`.
 ///
-/// Row `r` of `graph` and of `out` is row `first + r` of `table`, whose width is a multiple of 32.
+/// Row `r` of `graph` and of `out` is row `first + r` of `table`, which has 16 or 32 columns.
 /// A row with no neighbours is kept.
 pub fn smooth(graph: &Csr, first: usize, table: Table, out: &mut [f32], job: &Job) -> Result<()> {
-    let width = table.width();
-    ensure(width.is_multiple_of(STRIP), "the width must be a multiple of 32")?;
     ensure(
         graph.width() == table.rows() && first.saturating_add(graph.rows()) <= table.rows(),
         "the table does not fit the graph",
     )?;
-    ensure(out.len() == graph.rows() * width, "the output does not fit the graph")?;
-    let blocks = graph.blocks(PIECE);
-    let pieces = split(out, blocks.iter().map(|rows| rows.len() * width));
-    blocks.into_par_iter().zip(pieces).try_for_each(|(rows, out)| {
-        dispatch!(job.level, simd => smooth_rows(simd, graph, first, table, rows, out));
-        job.check()
-    })
+    ensure(out.len() == graph.rows() * table.width(), "the output does not fit the graph")?;
+    let (lines, out) = (table.values().as_chunks().0, out.as_chunks_mut().0);
+    if table.width() == 16 {
+        return Strip::<1> { graph, first, rows: lines.as_chunks().0 }
+            .smooth(out.as_chunks_mut().0, job);
+    }
+    ensure(table.width() == 32, "the table must have 16 or 32 columns")?;
+    Strip::<2> { graph, first, rows: lines.as_chunks().0 }.smooth(out.as_chunks_mut().0, job)
 }
 
-#[inline(always)]
-fn smooth_rows<S: Simd>(
-    simd: S,
-    graph: &Csr,
+/// A table narrow enough for a row's sum to stay in registers.
+struct Strip<'a, const LINES: usize> {
+    graph: &'a Csr,
     first: usize,
-    table: Table,
-    rows: Range<usize>,
-    out: &mut [f32],
-) {
-    for (row, out) in rows.zip(out.chunks_exact_mut(table.width())) {
-        let (span, own) = (graph.span(row), table.row(first + row));
-        if span.is_empty() {
-            out.copy_from_slice(own);
-            continue;
-        }
-        let strips = out.as_chunks_mut::<STRIP>().0.iter_mut().zip(own.as_chunks::<STRIP>().0);
-        for (strip, (out, own)) in strips.enumerate() {
-            let (sum, total) = if span.len() <= PIECE {
-                weighted_sum(simd, graph, table, span.clone(), strip)
-            } else {
-                hub_sum(simd, graph, table, span.clone(), strip)
+    rows: &'a [[Line; LINES]],
+}
+
+/// A weighted sum of rows, and the sum of the weights.
+type Sum<S, const LINES: usize> = ([f32x16<S>; LINES], f32);
+
+impl<const LINES: usize> Strip<'_, LINES> {
+    fn smooth(&self, out: &mut [[Line; LINES]], job: &Job) -> Result<()> {
+        let blocks = self.graph.blocks(PIECE);
+        let parts = split(out, blocks.iter().map(Range::len));
+        blocks.into_par_iter().zip(parts).try_for_each(|(rows, out)| {
+            dispatch!(job.level, simd => self.smooth_rows(simd, rows, out));
+            job.check()
+        })
+    }
+
+    #[inline(always)]
+    fn smooth_rows<S: Simd>(&self, simd: S, rows: Range<usize>, out: &mut [[Line; LINES]]) {
+        for (row, out) in rows.zip(out) {
+            let (span, own) = (self.graph.span(row), &self.rows[self.first + row]);
+            let (sum, total) = match span.len() {
+                0 => {
+                    *out = *own;
+                    continue;
+                }
+                1..=PIECE => self.sum(simd, span),
+                _ => self.hub_sum(simd, span),
             };
-            let scale = 0.5 / total;
-            for column in 0..STRIP {
-                out[column] = 0.5 * own[column] + scale * sum[column];
+            for line in 0..LINES {
+                let half = f32x16::load_array_ref(simd, &own[line]) * 0.5;
+                out[line] = (half + sum[line] * (0.5 / total)).to_array();
             }
         }
     }
-}
 
-/// The weighted sum of one strip of the neighbours in `span`, and the sum of their weights.
-#[inline(always)]
-fn weighted_sum<S: Simd>(
-    simd: S,
-    graph: &Csr,
-    table: Table,
-    span: Range<usize>,
-    strip: usize,
-) -> ([f32; STRIP], f32) {
-    let (strips, per_row) = (table.values().as_chunks::<STRIP>().0, table.width() / STRIP);
-    let (mut low, mut high, mut total) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 0.0), 0.0);
-    let entries = graph.columns()[span.clone()].iter().zip(&graph.values()[span.clone()]);
-    for (at, (&column, &weight)) in span.zip(entries) {
-        if let Some(&later) = graph.columns().get(at + AHEAD) {
-            let place =
-                strips.as_ptr().wrapping_add(later as usize * per_row + strip).cast::<f32>();
-            prefetch(place);
-            prefetch(place.wrapping_add(16));
+    /// The weighted sum of the neighbours in `span`.
+    #[inline(always)]
+    fn sum<S: Simd>(&self, simd: S, span: Range<usize>) -> Sum<S, LINES> {
+        let (columns, mut sum, mut total) =
+            (self.graph.columns(), [f32x16::splat(simd, 0.0); LINES], 0.0);
+        let entries = columns[span.clone()].iter().zip(&self.graph.values()[span.clone()]);
+        for (at, (&column, &weight)) in span.zip(entries) {
+            let later =
+                self.rows.as_ptr().wrapping_add(*columns.get(at + AHEAD).unwrap_or(&0) as usize);
+            for (line, values) in self.rows[column as usize].iter().enumerate() {
+                prefetch(later.cast::<Line>().wrapping_add(line));
+                sum[line] = f32x16::load_array_ref(simd, values).mul_add(weight, sum[line]);
+            }
+            total += weight;
         }
-        let values = &strips[column as usize * per_row + strip];
-        low = f32x16::from_slice(simd, &values[..16]).mul_add(weight, low);
-        high = f32x16::from_slice(simd, &values[16..]).mul_add(weight, high);
-        total += weight;
+        (sum, total)
     }
-    let mut sum = [0.0; STRIP];
-    low.store_slice(&mut sum[..16]);
-    high.store_slice(&mut sum[16..]);
-    (sum, total)
-}
 
-/// [`weighted_sum`] of a long row, shared among threads and added up in order.
-#[inline(never)]
-fn hub_sum<S: Simd>(
-    simd: S,
-    graph: &Csr,
-    table: Table,
-    span: Range<usize>,
-    strip: usize,
-) -> ([f32; STRIP], f32) {
-    let piece = |start: usize| {
-        let piece = start..span.end.min(start + PIECE);
-        simd.vectorize(
-            #[inline(always)]
-            || weighted_sum(simd, graph, table, piece, strip),
-        )
-    };
-    let pieces: Vec<_> = span.clone().into_par_iter().step_by(PIECE).map(piece).collect();
-    let add = |(a, n): ([f32; STRIP], f32), (b, m): ([f32; STRIP], f32)| {
-        (std::array::from_fn(|k| a[k] + b[k]), n + m)
-    };
-    pieces.into_iter().fold(([0.0; STRIP], 0.0), add)
+    /// [`Strip::sum`] of a long row, shared among threads and added up in order.
+    #[inline(never)]
+    fn hub_sum<S: Simd>(&self, simd: S, span: Range<usize>) -> Sum<S, LINES> {
+        let of_piece = |start: usize| {
+            simd.vectorize(
+                #[inline(always)]
+                || self.sum(simd, start..span.end.min(start + PIECE)),
+            )
+        };
+        let pieces: Vec<_> = span.clone().into_par_iter().step_by(PIECE).map(of_piece).collect();
+        let add = |(a, n): Sum<S, LINES>, (b, m): Sum<S, LINES>| {
+            (std::array::from_fn(|line| a[line] + b[line]), n + m)
+        };
+        pieces.into_iter().reduce(add).expect("a hub has entries")
+    }
 }
