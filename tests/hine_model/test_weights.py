@@ -44,7 +44,7 @@ def test_balancing_evens_out_relations_and_takes_the_users_factor():
 
 def test_damping_weakens_leaves_and_hubs_and_stays_symmetric():
     found = tokens(Graph.from_edges([*"aaaab"], [*"bcdec"]), "damped")
-    hub, middle, leaf = (1 - 0.9 / 4) * 4**-0.1, (1 - 0.9 / 2) * 2**-0.1, 0.1
+    hub, middle, leaf = (1 - 0.9 / 4) * 4**-0.05, (1 - 0.9 / 2) * 2**-0.05, 0.1
     assert found[0] == pytest.approx(
         [0, hub * middle, hub * middle, hub * leaf, hub * leaf], rel=1e-5
     )

@@ -24,7 +24,7 @@ from hine.models.hine.fitted import FittedHINE
 from hine.models.hine.guidance import Guidance
 from hine.models.hine.labelling import extend_labels
 from hine.models.hine.tokens import token_shards
-from hine.models.hine.vectors import smoothed_log_ratios
+from hine.models.hine.vectors import vectors_of
 from hine.models.parameters import param
 from hine.models.result import Result
 from hine.nodes import Nodes
@@ -90,7 +90,7 @@ class HINE(FittedHINE):
         choices=("log_ratio", "theta"),
     )
     smoothing: int = param(
-        10, "Steps of neighbour smoothing of the vectors.", at_least=0, at_most=1000
+        12, "Steps of neighbour smoothing of the vectors.", at_least=0, at_most=1000
     )
     beta: float = param(
         0.02, "β, the prior count of each node in each dimension.", at_least=1e-6, at_most=1e6
@@ -170,7 +170,7 @@ class HINE(FittedHINE):
             )
             table = self._sample(shards, graph.nodes, guidance, saved, result)
             if self.vectors == "log_ratio":
-                table = smoothed_log_ratios(shards, table, self.smoothing)
+                table = vectors_of(shards, table, self.dim, self.smoothing)
             if (embedding := result.finish(shards, graph.nodes, table)) is not None:
                 self.embedding_ = embedding
                 self.labelling_ = (

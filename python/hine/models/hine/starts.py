@@ -15,7 +15,7 @@ from hine._core import Csr, Workers
 from hine.arrays import Floats, Rows, aligned_zeros, in_blocks, scale_to_unit_length
 from hine.display import progress
 from hine.errors import ParameterError
-from hine.models.hine.vectors import column_means, log_ratios
+from hine.models.hine.vectors import column_means, spread_log_ratios
 from hine.models.skipgram.corpus import walk_vectors
 from hine.models.smoothing import smooth_shards
 from hine.shards import Shard, Shards
@@ -58,12 +58,8 @@ def landmark_vectors(start: Start) -> Floats:
     groups[landmarks], marks[landmarks] = np.arange(len(landmarks)) % WIDTH, 1
     members = shards.split(_one_entry_each(groups, marks, WIDTH))
     for turn in range(1, ROUNDS + 1):
-        table = shards.each(_table_of, members)
-        means = column_means(shards, table)
-        table = smooth_shards(shards, table, WIDTH, SPREADING_STEPS)
-        table = _settle(
-            shards, shards.each(log_ratios, shards.writable(table), means), SETTLING_STEPS
-        )
+        table = spread_log_ratios(shards, shards.each(_table_of, members), SPREADING_STEPS)
+        table = _settle(shards, table, SETTLING_STEPS)
         if turn < ROUNDS:
             members = k_means(start, table, WIDTH, turn)
             del table

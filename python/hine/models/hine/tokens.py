@@ -19,7 +19,7 @@ from hine.models.weights import adjacency, relation_factors, relation_scales, sc
 from hine.shards import Shard, Shards
 
 LEAF_DAMPING = 0.9
-HUB_DAMPING = 0.1
+HUB_DAMPING = 0.05
 
 
 def modularity_weights(graph: Graph) -> Doubles:

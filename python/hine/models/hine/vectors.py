@@ -11,7 +11,7 @@ from hine.arrays import Floats, in_blocks
 from hine.models.smoothing import smooth_shards
 from hine.shards import Shard, Shards
 
-CONTRAST = 30
+CONTRAST = 60
 """A share counts as clearly present from 1/CONTRAST of its dimension's mean share."""
 
 
@@ -21,8 +21,22 @@ def column_means(shards: Shards, table: Floats) -> Floats:
     return (sums / _core.dense.SUM_UNIT / max(count, 1)).astype(np.float32)
 
 
-def log_ratios(workers: Workers, shard: Shard, table: Floats, means: Floats) -> Floats:
-    """Turn each share θ into log(1 + 30·θ/θ̄) in place, θ̄ being its column's mean."""
+def spread_log_ratios(shards: Shards, table: Floats, steps: int) -> Floats:
+    """Return the log-ratios of a table of shares, which is used up, after `steps` of smoothing."""
+    means = column_means(shards, table)
+    table = smooth_shards(shards, table, len(means), steps)
+    return shards.each(_log_ratios, shards.writable(table), means)
+
+
+def vectors_of(shards: Shards, memberships: Floats, dim: int, steps: int) -> Floats:
+    """Return the vectors for `memberships`, which are used up."""
+    table = spread_log_ratios(shards, memberships, steps // 3)
+    table = smooth_shards(shards, table, dim, steps - steps // 3)
+    return shards.each(_less_background, shards.writable(table))
+
+
+def _log_ratios(workers: Workers, shard: Shard, table: Floats, means: Floats) -> Floats:
+    """Turn each share θ into log(1 + 60·θ/θ̄) in place, θ̄ being its column's mean."""
     scales = CONTRAST / (means + np.float32(1e-9))
 
     def convert(block: Floats) -> None:
@@ -32,14 +46,6 @@ def log_ratios(workers: Workers, shard: Shard, table: Floats, means: Floats) -> 
 
     in_blocks(workers.threads, convert, table)
     return table
-
-
-def smoothed_log_ratios(shards: Shards, table: Floats, steps: int) -> Floats:
-    """Return the vectors for a table of memberships, which is used up."""
-    means = column_means(shards, table)
-    table = shards.each(log_ratios, shards.writable(table), means)
-    table = smooth_shards(shards, table, len(means), steps)
-    return shards.each(_less_background, shards.writable(table))
 
 
 def _less_background(workers: Workers, shard: Shard, table: Floats) -> Floats:

@@ -1,0 +1,99 @@
+"""Prints the seconds that each feature takes, through Python and through the command line.
+
+Run ``python -m benches.features [GRAPH ...]``. A graph is a dataset's name, a folder, or a number
+of synthetic nodes. Methods other than HINE get a small budget, since their time is in proportion
+to it and other groups measure their rates; ``--no-methods`` leaves them out.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import click
+
+from benches.harness import DATA, seconds
+
+_BRIEF = {"walks": 1, "epochs": 2, "samples": 10**6, "steps": 2}
+
+
+def features(folder: Path, methods: bool) -> Iterator[tuple[str, Callable[[], object], list]]:
+    """Yield each feature's name, its Python form, and the arguments of its command, if any."""
+    import hine
+
+    yield "read_graph, info", lambda: hine.read_graph(folder), ["info", folder]
+    graph, model = hine.read_graph(folder), hine.HINE()
+    yield "HINE", lambda: model.fit(graph), ["embed", folder, "-o", "v.npz"] if methods else []
+    for name, method in hine.models.methods().items() if methods else ():
+        brief = {key: value for key, value in _BRIEF.items() if key in method.parameters}
+        options = [text for key, value in brief.items() for text in (f"--{key}", value)]
+        if method is not hine.HINE:
+            command = ["embed", folder, "-o", "v.npz", "--method", name, *options]
+            yield f"{method.__name__}, brief", lambda m=method(**brief): m.fit(graph), command  # noqa: B008
+    yield "save", lambda: model.save("m.hine"), []
+    yield "load", lambda: hine.load("m.hine"), []
+    vectors, node = model.embedding_, graph.ids[graph.sources[0]]
+    relation = graph.relation_names[graph.relation_codes[0]]
+    for suffix in ("npz", "parquet", "txt"):
+        yield f"Embedding.save, {suffix}", lambda s=suffix: vectors.save(f"v.{s}"), []
+        yield f"read_embedding, {suffix}", lambda s=suffix: hine.read_embedding(f"v.{s}"), []
+    yield "explain", lambda: str(model.explain(node)), ["explain", "m.hine", node]
+    yield "dimensions", lambda: str(model.dimensions()), ["explain", "m.hine"]
+    yield "most_similar", lambda: vectors.most_similar(node), ["similar", "m.hine", node]
+    yield "1,000 of those", lambda: vectors.most_similar_each(graph.ids[:1000]), []
+    yield "suggest", lambda: model.suggest(node, relation), ["suggest", "m.hine", node, relation]
+    kinds = {"source_types": "new", "target_types": graph.types[:100]}
+    new = hine.Graph.from_edges([f"new{at}" for at in range(100)], graph.ids[:100], **kinds)
+    new.save("new")
+    yield "transform", lambda: model.transform(new), ["infer", "m.hine", "new", "-o", "n.npz"]
+    yield "subgraph", lambda: graph.subgraph(min_degree=3), []
+    yield "to_scipy", graph.to_scipy, []
+    yield "split_links", lambda: hine.evaluate.split_links(graph), []
+    labels = dict(
+        zip(
+            graph.ids[:5000],
+            graph.types[:5000] + (graph.degrees()[:5000] % 2).astype(str),
+            strict=True,
+        )
+    )
+    Path("labels.csv").write_text("node,label\n" + "".join(f"{a},{b}\n" for a, b in labels.items()))
+    command = ["evaluate", "m.hine", "--labels", "labels.csv", "--train", "0.1"]
+    yield "classification", lambda: hine.evaluate.classification(model, labels, train=0.1), command
+    yield (
+        "report",
+        lambda: hine.report.write_report(model, "r.html"),
+        ["report", "m.hine", "-o", "r.html"],
+    )
+
+
+@click.command()
+@click.argument("graphs", nargs=-1)
+@click.option("--methods/--no-methods", default=True)
+def main(graphs: tuple[str, ...], methods: bool) -> None:
+    """Time every feature."""
+    import hine
+
+    for name in graphs or ("100", "lastfm", "dbis"):
+        folder = (DATA / name if (DATA / name).is_dir() else Path(name)).resolve()
+        with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+            if name.isdecimal():
+                hine.datasets.bibliography(int(name))[0].save(folder := Path("graph"))
+            click.echo(f"\n| {name} | Python | Command |\n|---|--:|--:|")
+            for feature, work, arguments in features(folder, methods):
+                command = [sys.executable, "-m", "hine", *map(str, arguments)]
+                times = [seconds(work)]
+                if arguments:
+                    times.append(
+                        seconds(
+                            lambda c=command: subprocess.run(c, capture_output=True, check=True)
+                        )
+                    )
+                click.echo(f"| {feature} | {' | '.join(f'{time:.3f}' for time in times)} |")
+
+
+if __name__ == "__main__":
+    main()
