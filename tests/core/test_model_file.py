@@ -73,7 +73,7 @@ def test_other_files_are_refused(tmp_path):
     "path", sorted(Path(__file__).parent.glob("released/*.hine")), ids=lambda path: path.stem
 )
 def test_released_formats_open_whole(path):
-    """Each file was saved by a release, from `bibliography(64, 200)`. They are never rewritten."""
+    """A release saved each, from the synthetic `bibliography(64, 200)`. Never rewrite one."""
     model = hine.load(path)
     graph, _ = hine.datasets.bibliography(64, 200)
     assert vars(model).keys() == vars(type(model)(dim=4).fit(graph)).keys()
