@@ -145,3 +145,9 @@ def test_a_refit_of_a_grown_graph_keeps_each_dimensions_meaning(library):
     assert later.dimension(0).name == "theory"
     with pytest.raises(errors.ParameterError, match="dim=9"):
         HINE(dim=9).fit(graph, warm_start=earlier)
+
+
+def test_known_nodes_under_another_type_are_not_taken_for_new(model):
+    known = model.embedding_.ids[model.embedding_.nodes.index("SIGIR")]
+    with pytest.raises(errors.InputError, match="type 'venue' there, and 'Venue' here"):
+        model.transform(Graph.from_edges(["new"], [known], target_types="Venue"))

@@ -23,6 +23,7 @@ from hine.nodes import Nodes, as_objects
 
 FORMAT_VERSION = 1
 _DESCRIPTION = "description"
+_PIECE = 2**24
 
 
 def write_model_file(path: PathLike, content: Mapping[str, Any]) -> None:
@@ -84,11 +85,16 @@ def read_model_file(path: PathLike) -> dict[str, Any]:
 
 
 def _checksum(arrays: Mapping[str, NDArray[Any]]) -> int:
-    checksum = 0
+    """Return a CRC-32 of the CRCs of the arrays' shapes and pieces, which threads share."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    pieces = []
     for name, array in sorted(arrays.items()):
-        checksum = zlib.crc32(f"{name} {array.dtype.name} {array.shape}".encode(), checksum)
-        checksum = zlib.crc32(array.reshape(-1).view(np.uint8).data, checksum)
-    return checksum
+        data = array.reshape(-1).view(np.uint8).data
+        pieces.append(memoryview(f"{name} {array.dtype.name} {array.shape}".encode()))
+        pieces += [data[start : start + _PIECE] for start in range(0, len(data), _PIECE)]
+    with ThreadPoolExecutor() as pool:
+        return zlib.crc32(_to_bytes([*pool.map(zlib.crc32, pieces)]).data)
 
 
 def _to_bytes(description: object) -> NDArray[np.uint8]:

@@ -127,7 +127,8 @@ class HINE(FittedHINE):
 
     def memory_needed(self, nodes: int, edges: int) -> float:
         table = 4 * max(self.dim, starts.WIDTH * (1 + (self.start == "deepwalk")))
-        return nodes * (table + 500) + edges * 60
+        draws = 24 * self.dim * (self.floor < 1e-3)  # With no floor, θ is dense.
+        return nodes * (table + draws + 500) + edges * 60
 
     def fit(
         self,

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from hine._core import Csr, Workers
 from hine.arrays import Doubles, Floats
+from hine.errors import InputError
 from hine.graph import Graph
 from hine.models.weights import adjacency
 from hine.nodes import Nodes
@@ -27,6 +28,8 @@ class Newcomers:
         self.workers, self.graph, self._weights = workers, graph, weights
         self._rows = known.match(graph.nodes)
         self.is_new = self._rows < 0
+        if self.is_new.all():
+            _refuse_other_types(known, graph.nodes)
         self.are_linked = bool(np.any(self.is_new[graph.sources] & self.is_new[graph.targets]))
 
     def take(self, table: Floats) -> Floats:
@@ -67,3 +70,14 @@ class Newcomers:
         linked = np.flatnonzero(free & filled & (links @ free > 0))
         for _ in range(_SETTLING_STEPS if len(linked) else 0):
             average(linked)
+
+
+def _refuse_other_types(known: Nodes, given: Nodes) -> None:
+    """Raise `InputError` if nodes seem new only because their types are not the model's."""
+    for row, key in enumerate(given.keys):
+        for kind in known.type_names:
+            if known.get(key, kind) >= 0:
+                raise InputError(
+                    f"the model knows none of these nodes: {key!r} has the type {kind!r} there, "
+                    f"and {given.type_at(row)!r} here"
+                )
