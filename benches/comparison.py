@@ -24,11 +24,12 @@ CHANGES = ("weighting", "start", "estimate", "vectors")
 
 
 def methods(dim: int) -> dict[str, Estimator]:
-    """Return HINE, HINE as printed, and every other method at its defaults."""
+    """Return HINE, HINE as printed, and every other method."""
     import hine
     from hine.models import methods
 
     others = {method.__name__: method(dim=dim) for method in methods().values()}
+    others["Node2Vec"].set_params(p=1, q=4)  # As in the HINE paper.
     return {"HINE": others.pop("HINE"), "HINE.paper()": hine.HINE.paper(dim=dim)} | others
 
 

@@ -181,7 +181,7 @@ class Nodes:
         rows = np.fromiter(found, np.int64, len(other))
         types = other.types
         doubtful = rows < 0
-        doubtful[~doubtful] = self.types[rows[~doubtful]] != types[~doubtful]
+        doubtful[~doubtful] = self.take(rows[~doubtful]).types != types[~doubtful]
         for at in np.flatnonzero(doubtful).tolist():
             rows[at] = self.get(other.keys[at], types[at])
             if rows[at] < 0 and types[at] == DEFAULT_TYPE:
