@@ -3,6 +3,7 @@
 import _thread
 import multiprocessing
 import pickle
+import signal
 import threading
 import time
 
@@ -140,6 +141,8 @@ def test_a_wild_rate_gives_finite_rows_or_a_named_error(method, graph):
 
 def test_ctrl_c_stops_a_fit_and_leaves_the_model_as_it_was(method, large_graph):
     model, timer = method(threads=1), threading.Timer(0.1, _thread.interrupt_main)
+    # A process started in the background inherits SIGINT as ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     start = time.process_time()
     timer.start()
     try:
@@ -147,6 +150,7 @@ def test_ctrl_c_stops_a_fit_and_leaves_the_model_as_it_was(method, large_graph):
             model.fit(large_graph)
     finally:
         timer.cancel()
+        signal.signal(signal.SIGINT, inherited)
     assert time.process_time() - start < 2
     assert not hasattr(model, "embedding_")
 
