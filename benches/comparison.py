@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from hine.models import Estimator
 
 DATASETS = ("dblp-citations", "cora-authors")
-SHARES = (0.01, 0.03, 0.05, 0.09, 0.5)
+SHARES = (0.01, 0.03, 0.05, 0.09)
 CHANGES = ("weighting", "start", "estimate", "vectors")
 
 
