@@ -73,6 +73,11 @@ def measure(function: Callable[..., Any], *arguments: Any, peer: str | None = No
     return json.loads(done.stdout.splitlines()[-1])
 
 
+def one_core() -> None:
+    """Confine this process to one core, for work that takes no number of threads. Linux only."""
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:
     """Return the shortest time that `work` takes."""
     times = []

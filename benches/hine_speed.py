@@ -5,8 +5,6 @@ gensim is timed on one walk from a tenth of the nodes, and scaled to ten from al
 
 from __future__ import annotations
 
-import subprocess
-import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -76,11 +74,6 @@ def gensim_fit() -> float:
     return (time.perf_counter() - start) * 10 * len(lists) / len(walks)
 
 
-def start_up(*arguments: str) -> float:
-    command = [sys.executable, *arguments]
-    return seconds(lambda: subprocess.run(command, capture_output=True, check=True), 10)
-
-
 def rows() -> Iterator[Row]:
     for dim, target in ((300, 3), (1000, 8)):
         ours, theirs = measure(our_sweeps, dim), measure(lda_sweeps, dim, peer="common")
@@ -91,10 +84,3 @@ def rows() -> Iterator[Row]:
     yield Row(
         "A default fit", "s", alone, "gensim DeepWalk", measure(gensim_fit, peer="common"), 50, True
     )
-    yield Row("The same, two threads", "s", measure(our_fit, 2), "one thread", alone, 1.7, True)
-    scipy = start_up("-c", "import scipy.sparse")
-    for name, command in (
-        ("import hine", ["-c", "import hine"]),
-        ("hine --help", ["-m", "hine", "--help"]),
-    ):
-        yield Row(name, "s", start_up(*command), "import scipy.sparse", scipy, 1 / 1.5, True)

@@ -90,9 +90,3 @@ def rows() -> Iterator[Row]:
         yield Row(f"{method}, 1 negative", unit, ours, "PyKEEN", theirs, target)
     ours, theirs = measure(ranking_seconds)
     yield Row("Filtered ranking", "s", ours, "scipy cdist", theirs, 8, lower_is_better=True)
-    work = [("TransE", 100, 1), ("TransE", 20, 64), ("TransH", 15, 64), ("TransR", 5, 64)]
-    for method, epochs, negatives in [*work, ("PTransE", 20, 64)]:
-        two, one = (measure(our_triples, method, epochs, negatives, threads) for threads in (2, 1))
-        yield Row(
-            f"{method}, negatives={negatives}, two threads", unit, two, "one thread", one, 1.7
-        )

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benches.harness import Row, measure, million_node_file, peak_gigabytes, seconds
+from benches.harness import Row, measure, million_node_file, one_core, peak_gigabytes, seconds
 
 _VECTORS = 50_000
 
@@ -18,6 +18,7 @@ def load_with_hine(path: str) -> tuple[float, float]:
     import hine
     from hine.models.weights import adjacency
 
+    one_core()
     taken = seconds(lambda: adjacency(hine._core.Workers(), hine.read_graph(path), None))
     return taken, peak_gigabytes()
 
@@ -43,6 +44,7 @@ def text_speeds(library: str) -> tuple[float, float]:
     """Return the vectors written, and read, each second as word2vec text."""
     import numpy as np
 
+    one_core()
     ids = [f"n{row}" for row in range(_VECTORS)]
     vectors = np.random.default_rng(0).standard_normal((_VECTORS, 128), np.float32)
     if library == "hine":

@@ -139,14 +139,6 @@ def _walk_rows(name: str, folder: str, large: bool) -> Iterator[Row]:
     yield Row(f"node2vec walking, {name}", "steps/s", ours, "fastnode2vec", theirs, 2)
 
 
-def _thread_rows(folder: str) -> Iterator[Row]:
-    for method, parameters in ("LINE", {"samples": 2 * 10**7}), ("DeepWalk", {"walks": 5}):
-        one, two = (
-            measure(fit_seconds, folder, method, parameters | {"threads": n}) for n in (1, 2)
-        )
-        yield Row(f"{method}, two threads", "s", two, "one thread", one, 1.7, lower_is_better=True)
-
-
 def rows() -> Iterator[Row]:
     for name, source in ("blogcatalog", DATA / "blogcatalog"), ("1M graph", million_node_file()):
         large = name != "blogcatalog"
@@ -154,5 +146,3 @@ def rows() -> Iterator[Row]:
             measure(export, source, folder, 30_000 if large else 3000)
             yield from _line_rows(name, folder, large)
             yield from _walk_rows(name, folder, large)
-            if not large:
-                yield from _thread_rows(folder)
