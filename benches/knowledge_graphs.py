@@ -14,12 +14,12 @@ from benches.harness import DATA, Row, measure, seconds, table
 DATASET = "wn18rr"
 
 
-def our_triples(method: str, epochs: int, negatives: int, threads: int = 1) -> float:
+def our_triples(method: str, epochs: int, negatives: int) -> float:
     """Return triples a second."""
     import hine
 
     graph = hine.read_graph(DATA / DATASET)
-    model = getattr(hine, method)(epochs=epochs, negatives=negatives, threads=threads)
+    model = getattr(hine, method)(epochs=epochs, negatives=negatives, threads=1)
     return epochs * graph.n_edges / seconds(lambda: model.fit(graph), repeats=2)
 
 

@@ -4,6 +4,7 @@ import os
 import pty
 import subprocess
 import sys
+import termios
 from pathlib import Path
 
 import numpy as np
@@ -104,10 +105,8 @@ def test_help_imports_no_heavy_library():
 def test_progress_shows_on_a_terminal():
     code = "import hine; hine.HINE(sweeps=10**6).fit(hine.datasets.bibliography(64)[0])"
     screen, terminal = pty.openpty()
-    environment = os.environ | {"TQDM_NCOLS": "80", "TQDM_NROWS": "24"}
-    with subprocess.Popen(
-        [sys.executable, "-c", code], stderr=terminal, env=environment
-    ) as process:
+    termios.tcsetwinsize(terminal, (24, 80))
+    with subprocess.Popen([sys.executable, "-c", code], stderr=terminal) as process:
         os.close(terminal)
         try:
             shown = b""

@@ -38,7 +38,8 @@ def test_merging_and_adjacency_match_numpy(nodes, threads):
         back = sparse.csr_array((each * (relations == 0), (targets, sources)), (nodes, nodes))
         expected, found = forward + back, _core.graph.adjacency(workers, edges, [True, False])
         assert np.array_equal(found.offsets, expected.indptr)
-        assert np.array_equal(found.columns, expected.indices)
+        expected.sort_indices()
+    assert np.array_equal(found.columns, expected.indices)
         assert np.array_equal(found.values, expected.data)
 
 

@@ -205,7 +205,7 @@ def _to_column(series: Any) -> Column:
         objects = series.to_native().to_numpy()
         is_text = set(map(type, objects)) == {str}
         return pyarrow.chunked_array([objects], pyarrow.large_string()) if is_text else objects
-    if series.dtype.base_type().__name__ == "Object":
+    if type(series.dtype).__name__ == "Object":
         return as_objects(series.to_list())
     cells = series.to_arrow()
     return _decoded(pyarrow.chunked_array([cells]) if isinstance(cells, pyarrow.Array) else cells)

@@ -190,7 +190,10 @@ class Trained(NamedTuple):
 
 def _finish(workers: Workers, part: Part, orders: list[Order], tables: list[Floats]) -> Trained:
     def keep(table: Floats, dim: int) -> Floats:
-        return np.where(part.has_edges[:, None], table[:, :dim], 0)
+        # In place, yet the task stays pure: zeroing, and the copy below, can be done again.
+        table = np.require(table, requirements="W")
+        table[~part.has_edges] = 0
+        return table[:, :dim]
 
     halves = [keep(table, order.dim) for order, table in zip(orders, tables, strict=False)]
     number, dim, _ = orders[-1]
@@ -201,7 +204,8 @@ def _finish(workers: Workers, part: Part, orders: list[Order], tables: list[Floa
     if len(halves) == 1:
         return Trained(halves[0], contexts, np.ones((len(contexts), 1), np.float32))
     lengths = np.stack([np.sqrt(np.einsum("ij,ij->i", half, half)) for half in halves], axis=1)
+    vectors = np.hstack(halves)
     with np.errstate(invalid="ignore"):
-        for half, length in zip(halves, lengths.T, strict=True):
+        for half, length in zip(np.hsplit(vectors, [orders[0].dim]), lengths.T, strict=True):
             half /= np.where(length > 0, length, 1)[:, None]
-    return Trained(np.hstack(halves), contexts, lengths)
+    return Trained(vectors, contexts, lengths)
