@@ -39,7 +39,7 @@ def test_merging_and_adjacency_match_numpy(nodes, threads):
         expected, found = forward + back, _core.graph.adjacency(workers, edges, [True, False])
         assert np.array_equal(found.offsets, expected.indptr)
         expected.sort_indices()
-    assert np.array_equal(found.columns, expected.indices)
+        assert np.array_equal(found.columns, expected.indices)
         assert np.array_equal(found.values, expected.data)
 
 
