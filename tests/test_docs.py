@@ -16,7 +16,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_links_lead_somewhere(page, cli, request):
     text, names = page.read_text("utf-8"), {"__name__": "example"}
-    if "client=client" in text:
+    if page.name == "scale.md":
         names["client"] = request.getfixturevalue("client")
     for language, skip, code in re.findall(
         r"^```(python|sh)( skip)?\n(.*?)^```", text, re.M | re.S
