@@ -1,5 +1,7 @@
 """Whole fits: invariants on any graph, planted structure, and the ways to run one."""
 
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -111,6 +113,7 @@ def test_an_interrupted_fit_resumes_to_the_same_bytes(library, tmp_path, monkeyp
     assert not path.exists()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot rename a mapped file")
 def test_vectors_can_live_in_a_mapped_file(library, tmp_path):
     mapped = HINE(dim=8).fit(library[0], out=tmp_path / "vectors.npy").embedding_
     assert isinstance(mapped.vectors, np.memmap)

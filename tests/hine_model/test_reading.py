@@ -151,3 +151,9 @@ def test_known_nodes_under_another_type_are_not_taken_for_new(model):
     known = model.embedding_.ids[model.embedding_.nodes.index("SIGIR")]
     with pytest.raises(errors.InputError, match="type 'venue' there, and 'Venue' here"):
         model.transform(Graph.from_edges(["new"], [known], target_types="Venue"))
+
+
+@pytest.mark.parametrize("nodes", ["SIGIR", {"SIGIR"}, np.array(["SIGIR", "CIKM"])])
+def test_anchors_may_be_any_collection(library, tmp_path, nodes):
+    HINE(dim=8, anchors={"search": nodes}).fit(library[0]).save(tmp_path / "model.hine")
+    assert hine.load(tmp_path / "model.hine").explain("SIGIR").dimensions[0].name == "search"

@@ -116,11 +116,13 @@ class _Packer:
                 return value
             case list():
                 return [self.pack(item) for item in value]
+            case set():
+                return self.pack(sorted(value, key=repr))
             case tuple():
                 return {"tuple": self.pack(list(value))}
             case Mapping():
                 return {"dict": self.pack([[key, item] for key, item in value.items()])}
-            case np.ndarray() if value.dtype == object:
+            case np.ndarray() if value.dtype.kind in "OU":
                 items = value.tolist()
                 plain = set(map(type, items)) <= {str, int}
                 return {"plain_objects": items} if plain else {"objects": self.pack(items)}

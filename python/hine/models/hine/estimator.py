@@ -30,6 +30,7 @@ from hine.models.result import Result
 from hine.nodes import Nodes
 from hine.shards import Shard, Shards
 
+_MANY_NODES = 2**19
 _SPARE_MEMBERSHIPS = 16
 """`theta_` keeps a node's largest shares: one for each neighbour, and this many more."""
 
@@ -171,6 +172,8 @@ class HINE(FittedHINE):
             )
             table = self._sample(shards, graph.nodes, guidance, saved, result)
             if self.vectors == "log_ratio":
+                if graph.n_nodes > _MANY_NODES:
+                    shards.strip = 16  # A fit's memory peaks here, beside all that it has learned.
                 table = vectors_of(shards, table, self.dim, self.smoothing)
             if (embedding := result.finish(shards, graph.nodes, table)) is not None:
                 self.embedding_ = embedding
@@ -205,8 +208,9 @@ class HINE(FittedHINE):
         table = chain.estimate(last=self.estimate == "last")
         if not result.in_parts:
             self.counts_ = shards.join(chain.counts(self.dim))
-            theta = chain.theta if self.estimate == "last" else shards.each(_sparse, table)
-            self.theta_ = shards.join(theta)
+            last = chain.theta if self.estimate == "last" else None
+            del chain
+            self.theta_ = shards.join(shards.each(_sparse, table) if last is None else last)
         return table
 
     def _start(

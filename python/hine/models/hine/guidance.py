@@ -28,11 +28,15 @@ def anchor_rows(nodes: Nodes, anchors: Anchors | None, dim: int) -> list[Rows]:
     """Return the rows of each anchored dimension's nodes."""
     if anchors is None:
         return []
-    if not isinstance(anchors, Mapping) or not all(anchors.values()):
+    given = anchors.values() if isinstance(anchors, Mapping) else [[]]
+    lists = [
+        [some] if isinstance(some, str) or not isinstance(some, Iterable) else [*some]
+        for some in given
+    ]
+    if not all(lists):
         raise ParameterError(f"anchors must map names to lists of nodes, not be {anchors!r}")
-    if len(anchors) > dim:
-        raise ParameterError(f"{len(anchors)} anchored dimensions do not fit in dim={dim}")
-    lists = ([given] if isinstance(given, str | int) else given for given in anchors.values())
+    if len(lists) > dim:
+        raise ParameterError(f"{len(lists)} anchored dimensions do not fit in dim={dim}")
     return [np.unique([nodes.index(node) for node in some]).astype(np.uint32) for some in lists]
 
 

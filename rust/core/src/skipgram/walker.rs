@@ -3,6 +3,7 @@
 //! Each step needs a few reads from far apart in memory, so many walks advance side by side, one
 //! read at a time, and the processor overlaps their waits.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -13,6 +14,7 @@ use super::bias::Bias;
 use crate::alias::{Alias, below};
 use crate::error::{ensure, ensure_below};
 use crate::random::{Stream, derive, stream};
+use crate::simd::prefetch;
 use crate::{Csr, Job, Result};
 
 /// Fills the rest of a walk that met a dead end.
@@ -48,7 +50,9 @@ pub enum Course {
 /// The tables for walking one graph, which take memory in proportion to its edges.
 pub struct Walker {
     course: Course,
-    alias: Alias<'static>,
+    /// The alias table with nodes in place of entries, so that a step is one read: a threshold, the
+    /// node under it and the node over it. It is empty if no row's weights differ.
+    steps: Vec<[u32; 3]>,
     /// For metapaths, the graph with a row for each node and type of neighbour.
     typed: Option<Csr>,
     bias: Option<Bias>,
@@ -64,6 +68,7 @@ pub struct Cursor {
     pub row: Range<usize>,
     pub previous_row: Range<usize>,
     pub entry: usize,
+    pub coin: u32,
     pub candidate: u32,
     pub state: usize,
     pub rejections: usize,
@@ -88,8 +93,7 @@ impl Walker {
             }
         }
         let rows = typed.as_ref().unwrap_or(graph);
-        let alias = Alias::of_rows(rows.offsets(), rows.values(), job)?;
-        Ok(Self { course, alias, typed, bias })
+        Ok(Self { steps: alias_steps(rows, job)?, course, typed, bias })
     }
 
     /// One walk of `length` nodes from each start. `graph` is the one that the walker was made for.
@@ -160,10 +164,18 @@ impl Walker {
             }
             team.retain(|walk| walk.at < walk.last && !walk.row.is_empty());
             for walk in &mut team {
-                walk.entry = self.alias.draw(walk.row.clone(), random.next_u64());
+                let (place, coin) = below(walk.row.len(), random.next_u64());
+                (walk.entry, walk.coin) = (walk.row.start + place, coin);
+                match self.steps.get(walk.entry) {
+                    Some(step) => prefetch(step),
+                    None => prefetch(rows.columns().as_ptr().wrapping_add(walk.entry)),
+                }
             }
             for walk in &mut team {
-                walk.candidate = rows.columns()[walk.entry];
+                walk.candidate = match self.steps.get(walk.entry) {
+                    Some(&[bar, under, over]) => select_unpredictable(walk.coin < bar, under, over),
+                    None => rows.columns()[walk.entry],
+                };
             }
             if let Some(bias) = &self.bias {
                 bias.advance(graph, &mut team, walks, random);
@@ -200,6 +212,25 @@ impl Walker {
         });
         open.nth(below(open.clone().count(), random.next_u64()).0)
     }
+}
+
+/// See [`Walker::steps`].
+fn alias_steps(graph: &Csr, job: &Job) -> Result<Vec<[u32; 3]>> {
+    let slots = Alias::of_rows(graph.offsets(), graph.values(), job)?.slots;
+    let mut steps = vec![[0; 3]; slots.len()];
+    if !slots.is_empty() {
+        graph.blocks_with(1 << 15, &mut steps).try_for_each(|(rows, out)| {
+            let mut out = out.iter_mut();
+            for row in rows {
+                let (columns, slots) = (graph.row(row).0, &slots[graph.span(row)]);
+                for ((&column, &[bar, other]), out) in columns.iter().zip(slots).zip(&mut out) {
+                    *out = [bar, column, columns[other as usize]];
+                }
+            }
+            job.check()
+        })?;
+    }
+    Ok(steps)
 }
 
 /// The graph whose row `node * count + kind` holds the node's neighbours of that kind.
