@@ -3,11 +3,14 @@
 use hine_core::dense::Table;
 use numpy::ndarray::Dimension;
 use numpy::prelude::*;
-use numpy::{Element, PyArray2, PyReadonlyArray, PyReadonlyArray2, PyReadwriteArray};
+use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray, PyReadonlyArray2, PyReadwriteArray};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::workers::raise;
+
+pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
+pub type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
 
 fn require_row_major(is_row_major: bool) -> PyResult<()> {
     if is_row_major { Ok(()) } else { Err(PyValueError::new_err("the array must be C-contiguous")) }

@@ -1,14 +1,12 @@
 //! `hine._core.dense`.
 
 use hine_core::dense;
-use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 
-use crate::arrays::{matrix, slice, slice_mut, table};
+use crate::arrays::{Matrix, matrix, slice, slice_mut, table};
 use crate::graph::Csr;
 use crate::workers::Workers;
-
-type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
 
 #[pyfunction]
 fn smooth(

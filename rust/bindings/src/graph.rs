@@ -6,10 +6,8 @@ use numpy::prelude::*;
 use numpy::{Element, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use crate::arrays::slice;
+use crate::arrays::{Array, slice};
 use crate::workers::{Workers, raise};
-
-type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
 /// An immutable sparse matrix whose indices were checked when it was made.
 #[pyclass(frozen, module = "hine._core")]

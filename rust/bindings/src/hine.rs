@@ -2,15 +2,12 @@
 
 use hine_core::hine::{self, Softmax};
 use numpy::prelude::*;
-use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 
-use crate::arrays::{matrix, slice, slice_mut, table};
+use crate::arrays::{Array, Matrix, matrix, slice, slice_mut, table};
 use crate::graph::Csr;
 use crate::workers::{Workers, raise};
-
-type Array<'py, T> = Bound<'py, PyArray1<T>>;
-type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
 
 /// Any object with these attributes.
 #[derive(FromPyObject)]

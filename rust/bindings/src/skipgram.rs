@@ -7,7 +7,7 @@ use numpy::prelude::*;
 use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 
-use crate::arrays::{matrix, slice, slice_mut, table};
+use crate::arrays::{Matrix, matrix, slice, slice_mut, table};
 use crate::graph::Csr;
 use crate::workers::Workers;
 
@@ -158,8 +158,6 @@ impl WindowTrainer {
         Ok(workers.run(workers.py(), train)?.0)
     }
 }
-
-type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
 
 #[pyfunction]
 fn alias_table<'py>(

@@ -7,15 +7,13 @@ use hine_core::text::dictionary::Dictionary;
 use hine_core::text::tokenizer::Dialect;
 use hine_core::text::{numbers, scanner};
 use numpy::prelude::*;
-use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyBytes, PyString};
 
-use crate::arrays::{slice, table};
+use crate::arrays::{Array, slice, table};
 use crate::workers::{Workers, raise};
-
-type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
 /// The tuple (delimiter, escape, rest).
 type DialectParts = (char, Option<char>, Option<usize>);

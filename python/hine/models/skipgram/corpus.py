@@ -139,7 +139,6 @@ def walk_vectors(
     rate: float,
     seed: int,
     pairs: float | None = None,
-    checkpoint: Checkpoint | None = None,
 ) -> Floats:
     """Return DeepWalk's vectors of a weighted adjacency matrix, zero for nodes with no edges.
 
@@ -150,6 +149,4 @@ def walk_vectors(
     available = max(len(corpus) * corpus.pairs_per_walk(window), 1)
     share = 1 if pairs is None else min(pairs / available, 1)
     rule = Rule(rate, negatives)
-    return train_on_walks(
-        workers, corpus, dim=dim, window=window, rule=rule, share=share, checkpoint=checkpoint
-    )[0]
+    return train_on_walks(workers, corpus, dim=dim, window=window, rule=rule, share=share)[0]
