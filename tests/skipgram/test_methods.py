@@ -161,3 +161,11 @@ def test_a_killed_fit_resumes_to_the_same_bytes(model, library, tmp_path, monkey
     assert resumed.embedding_.vectors.tobytes() == unbroken.embedding_.vectors.tobytes()
     np.testing.assert_array_equal(resumed.history_["loss"], unbroken.history_["loss"])
     assert not path.exists()
+
+
+@pytest.mark.parametrize("schedule", ["blocks", "async"])
+def test_tables_too_large_for_the_cache_learn_too(schedule):
+    graph, fields = hine.datasets.bibliography(500)
+    model = hine.LINE(order=2, dim=16_384, samples=60_000, learning_rate=0.1, schedule=schedule)
+    scores = hine.evaluate.clustering(model.fit(graph), fields, runs=1, type="paper")
+    assert scores.rows[0]["nmi"] > 0.5

@@ -144,6 +144,11 @@ impl Csr {
         (&self.columns[span.clone()], &self.values[span])
     }
 
+    /// The sum of a row's values.
+    pub fn total(&self, row: usize) -> f64 {
+        self.row(row).1.iter().copied().map(f64::from).sum()
+    }
+
     /// Cuts the rows into runs of about `work` rows and entries, to be shared among threads.
     pub fn blocks(&self, work: usize) -> Vec<Range<usize>> {
         blocks(&self.offsets, work)

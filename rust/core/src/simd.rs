@@ -59,6 +59,15 @@ where
     series * V::from_bits(rounded.to_bits() << 23)
 }
 
+/// σ(x) = 1 / (1 + e⁻ˣ), kept far enough from 0 that products with it stay normal floats.
+#[inline(always)]
+pub fn sigmoid<S: Simd, V: SimdFloat<S, Element = f32>>(simd: S, x: V) -> V
+where
+    V::Bits: SimdInt<S, Element = u32>,
+{
+    V::splat(simd, 1.0) / (exp(simd, (-x).min(20.0)) + 1.0)
+}
+
 /// ln x for positive normal x, to a relative error of 1e-6.
 #[inline(always)]
 pub fn ln<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {

@@ -17,7 +17,7 @@ from hine.models.skipgram.passes import NOISE_POWER, Purpose, Rule
 
 _PASSES = 100
 _LEAST_PAIRS, _MOST_PAIRS = 2**12, 2**23
-_COUNTED_ROUNDS = 2
+_COUNTED_ROUNDS, _LEAST_COUNTED = 2, 16
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,11 @@ class Corpus:
                 yield self.walker.walks(workers, starts, self.length, key)
 
     def visits(self, workers: _core.Workers) -> NDArray[np.uint64]:
-        """Return how often each node occurs in a sample of walks from every start."""
+        """Return how often each node occurs in walks from every start, a fifth of the corpus."""
         rounds = _COUNTED_ROUNDS if self.rounds > 4 else 1
+        length = min(max(self.rounds * self.length // 5, _LEAST_COUNTED), self.length)
         key = self.seed, Purpose.VISITS
-        return self.walker.visits(workers, np.tile(self.starts, rounds), self.length, key)
+        return self.walker.visits(workers, np.tile(self.starts, rounds), length, key)
 
     def pairs_per_walk(self, window: int) -> float:
         """Return the expected pairs of a whole walk, when distance d counts 1 − (d − 1)/window."""

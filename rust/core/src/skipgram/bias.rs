@@ -8,9 +8,9 @@ use rayon::prelude::*;
 
 use super::walker::Cursor;
 use crate::alias::below;
-use crate::csr::split;
 use crate::error::ensure;
 use crate::random::{Stream, derive, unit};
+use crate::simd::prefetch;
 use crate::{Csr, Job, Result};
 
 pub struct Bias {
@@ -28,10 +28,8 @@ impl Bias {
     pub fn new(graph: &Csr, p: f32, q: f32, job: &Job) -> Result<Self> {
         ensure([p, q].iter().all(|odds| (1e-9..=1e9).contains(odds)), "p or q is out of range")?;
         let mut filter = vec![0; graph.entries()];
-        let (offsets, blocks) = (graph.offsets(), graph.blocks(1 << 15));
-        let lengths = blocks.iter().map(|rows| offsets[rows.end] - offsets[rows.start]);
-        split(&mut filter, lengths).into_par_iter().zip(blocks).try_for_each(|(words, rows)| {
-            let base = offsets[rows.start];
+        graph.blocks_with(1 << 15, &mut filter).try_for_each(|(rows, words)| {
+            let base = graph.span(rows.start).start;
             for row in rows {
                 ensure(graph.row(row).0.is_sorted(), "each row's columns must be sorted")?;
                 for &column in graph.row(row).0 {
@@ -43,7 +41,7 @@ impl Bias {
         })?;
         let top = q.recip().max(1.0);
         let (back, near, far) = (p.recip() / top, top.recip(), q.recip() / top);
-        let total = |row| graph.row(row).1.iter().copied().map(f64::from).sum();
+        let total = |row| graph.total(row);
         let totals = (0..if back > 1.0 { graph.rows() } else { 0 }).into_par_iter().map(total);
         Ok(Self { back, near, far, filter, totals: totals.collect() })
     }
@@ -56,12 +54,18 @@ impl Bias {
         walks: &mut [u32],
         random: &mut Stream,
     ) {
+        let sure = self.near.min(self.far);
         for walk in team.iter_mut() {
+            walk.verdict = unit(random.next_u64());
             let (word, mask) = fingerprint(walk.previous_row.clone(), walk.candidate);
-            walk.may_be_near = self.filter[word] & mask == mask;
+            // A coin under both odds settles the step, and the filter's first word is in the cache.
+            walk.probe = select_unpredictable(walk.verdict < sure, (0, 0), (word, mask));
+            prefetch(self.filter.as_ptr().wrapping_add(walk.probe.0));
         }
         for walk in team {
             let taken = walk.previous_row.is_empty() || self.accepts(graph, walk, walks, random);
+            let next = select_unpredictable(taken, walk.candidate as usize, 0);
+            prefetch(graph.offsets().as_ptr().wrapping_add(next));
             // A rejected candidate is overwritten, since a walk that has choices takes one in the end.
             walks[walk.at + 1] = walk.candidate;
             walk.at += usize::from(taken);
@@ -90,10 +94,10 @@ impl Bias {
                 return true;
             }
         }
-        let coin = unit(random.next_u64());
+        let (coin, (word, mask)) = (walk.verdict, walk.probe);
         if walk.candidate == previous {
             coin < self.back
-        } else if walk.may_be_near & ((coin < self.near) != (coin < self.far)) {
+        } else if (self.filter[word] & mask == mask) & ((coin < self.near) != (coin < self.far)) {
             coin < self.odds(graph, walk, previous, walk.candidate)
         } else {
             coin < self.far

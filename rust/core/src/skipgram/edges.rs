@@ -3,18 +3,26 @@
 use rand::Rng;
 use rayon::prelude::*;
 
-use super::rows::{Parts, Racing, Rows, ensure_shape};
+use super::rows::{Parts, Racing, Rows, ensure_shape, fits_cache};
 use super::step::{Loss, Pair, Rule, Samples, Step};
 use crate::alias::{Alias, below};
 use crate::error::{ensure, ensure_below};
 use crate::random::{Stream, stream};
+use crate::simd::prefetch;
 use crate::{Csr, Job, Result};
 
 /// Pairs that are drawn at once, and then trained on.
 const CHUNK: usize = 2048;
-/// Neighbouring slots of the alias table that are used together. Each edge still comes up in
-/// proportion to its weight, and the table and the sources' rows are read with fewer cache misses.
-const RUN: usize = 8;
+
+/// How a chunk is drawn. Every edge and source comes up in proportion to its weight either way,
+/// but a table that outgrows the cache is worth some independence between samples.
+#[derive(Clone, Copy)]
+struct Locality {
+    /// Neighbouring slots of the alias table that are used together. Their edges share sources.
+    run: usize,
+    /// Whether to repel sources of the chunk's own pairs, which takes a bucket of all the edges.
+    reuses_sources: bool,
+}
 
 /// Splits a shard, whose row `r` is node `first + r`, into buckets: the pairs and weights from
 /// part `i` to part `j` come at `i * parts + j`, in the shard's order.
@@ -87,6 +95,10 @@ impl Task<'_> {
         ensure(rows > 0, "a part must have rows")?;
         ensure_shape(self.first, rows, width)?;
         self.second.iter().try_for_each(|second| ensure_shape(second, rows, width))?;
+        let locality = match fits_cache(self.first) {
+            true => Locality { run: 8, reuses_sources: false },
+            false => Locality { run: 128, reuses_sources: lock_free },
+        };
         let first = Rows::new(self.first, width);
         let mut tables = [first, self.second.map_or(first, |second| Rows::new(second, width))];
         let mut loss = Loss::default();
@@ -97,7 +109,7 @@ impl Task<'_> {
                 let mut random = stream(visit.key, &[chunk as u64]);
                 let counts =
                     visit.counts.map(|all| all / chunks + usize::from(chunk < all % chunks));
-                visit.draw(counts, rows, samples, &mut random)?;
+                visit.draw(counts, rows, locality, samples, &mut random)?;
                 let negative = || visit.noise.draw(0..rows, random.next_u64()).min(rows - 1) as u32;
                 let loss = Step { sources, targets, rule }.train(job.level, samples, negative);
                 job.advance(counts[0]).map(|()| loss)
@@ -128,21 +140,18 @@ impl Visit<'_> {
         &self,
         counts: [usize; 2],
         rows: usize,
+        locality: Locality,
         samples: &mut Samples,
         random: &mut Stream,
     ) -> Result<()> {
         samples.clear();
-        let (edges, mut place, mut drawn) = (self.pairs.len(), 0, [0; CHUNK]);
-        for (nth, edge) in drawn[..counts[0]].iter_mut().enumerate() {
-            let bits = random.next_u64();
-            let (start, coin) = below(edges, bits);
-            place =
-                if nth % RUN == 0 { start } else { (place + 1) * usize::from(place + 1 < edges) };
-            *edge = self.edges.alias.toss(0, place, coin).min(edges - 1);
-        }
-        let drawn = &drawn[..counts[0]];
+        let drawn = &mut [0; CHUNK][..counts[0]];
+        self.draw_edges(drawn, locality.run, random);
         samples.pairs.extend(drawn.iter().map(|&edge| self.pairs[edge]));
-        let source = |_| self.sources.alias.draw(0..rows, random.next_u64()).min(rows - 1) as u32;
+        let source = |_| match locality.reuses_sources && counts[0] > 0 {
+            true => samples.pairs[below(counts[0], random.next_u64()).0][0],
+            false => self.sources.alias.draw(0..rows, random.next_u64()).min(rows - 1) as u32,
+        };
         samples.repelled.extend((0..counts[1]).map(source));
         if !self.edges.weights.is_empty() {
             samples
@@ -153,5 +162,24 @@ impl Visit<'_> {
             samples.repelled_weights.extend(weights);
         }
         ensure_below(samples.pairs.as_flattened(), rows, "an edge is out of range")
+    }
+
+    /// Fills `drawn` with positions of edges. All runs are asked for before any is read.
+    fn draw_edges(&self, drawn: &mut [usize], run: usize, random: &mut Stream) {
+        let (edges, alias) = (self.pairs.len(), &self.edges.alias);
+        for run in drawn.chunks_mut(run) {
+            run[0] = below(edges, random.next_u64()).0;
+            for place in (run[0]..=run[0] + run.len()).step_by(8) {
+                prefetch(alias.slots.as_ptr().wrapping_add(place));
+                prefetch(self.pairs.as_ptr().wrapping_add(place));
+            }
+        }
+        for run in drawn.chunks_mut(run) {
+            let mut place = run[0];
+            for edge in run {
+                *edge = alias.toss(0, place, random.next_u32()).min(edges - 1);
+                place = if place + 1 < edges { place + 1 } else { 0 };
+            }
+        }
     }
 }

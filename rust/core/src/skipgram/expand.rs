@@ -17,8 +17,7 @@ use crate::{Csr, Job, Result};
 pub fn expand(graph: &Csr, limit: usize, key: u64, job: &Job) -> Result<Csr> {
     ensure(graph.rows() == graph.width(), "the graph must be square")?;
     let alias = Alias::of_rows(graph.offsets(), graph.values(), job)?;
-    let total = |row| graph.row(row).1.iter().copied().map(f64::from).sum();
-    let totals: Vec<f64> = (0..graph.rows()).into_par_iter().map(total).collect();
+    let totals: Vec<f64> = (0..graph.rows()).into_par_iter().map(|row| graph.total(row)).collect();
     let expand_block = |tally: &mut Tally, nodes: Range<usize>| {
         let mut block = Csr::empty(graph.width());
         for node in nodes {

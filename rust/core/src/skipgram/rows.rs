@@ -59,6 +59,11 @@ pub fn ensure_shape(values: &[f32], rows: usize, width: usize) -> Result<()> {
     ensure(rows.checked_mul(width) == Some(values.len()), "a table has the wrong number of rows")
 }
 
+/// Whether a table, with its twin, may be expected to stay in the last cache.
+pub fn fits_cache(table: &[f32]) -> bool {
+    size_of_val(table) <= 16 << 20
+}
+
 /// A number of parts.
 #[derive(Debug, Clone, Copy)]
 pub struct Parts {

@@ -12,7 +12,7 @@ use std::ops::Add;
 use fearless_simd::{Level, dispatch, f32x8, f32x16, prelude::*};
 
 use super::rows::{LINE, Rows};
-use crate::simd::{exp, prefetch_row};
+use crate::simd::{prefetch_row, sigmoid};
 
 /// Pairs, or repelled sources, in one step.
 pub const GROUP: usize = 8;
@@ -355,12 +355,6 @@ fn most_repeats(rows: &[u32]) -> u32 {
         counts = from_fn(|at| counts[at] + u32::from(padded[at] == row));
     }
     counts.into_iter().fold(1, u32::max)
-}
-
-/// σ(x), kept far enough from 0 that products with it stay normal floats.
-#[inline(always)]
-fn sigmoid<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
-    (exp(simd, (-x).min(20.0)) + 1.0).recip()
 }
 
 /// −log σ(−x).

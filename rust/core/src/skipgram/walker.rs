@@ -72,7 +72,9 @@ pub struct Cursor {
     pub candidate: u32,
     pub state: usize,
     pub rejections: usize,
-    pub may_be_near: bool,
+    /// The uniform number that decides on the candidate, and the candidate's bits in the filter.
+    pub verdict: f32,
+    pub probe: (usize, u16),
 }
 
 impl Walker {
@@ -181,6 +183,7 @@ impl Walker {
                 bias.advance(graph, &mut team, walks, random);
             } else {
                 for walk in &mut team {
+                    prefetch(graph.offsets().as_ptr().wrapping_add(walk.candidate as usize));
                     walk.at += 1;
                     walks[walk.at] = walk.candidate;
                     if let Course::Metapaths { states, .. } = &self.course {

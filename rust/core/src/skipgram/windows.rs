@@ -7,15 +7,12 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::END;
-use super::rows::{Parts, Racing, Rows, ensure_shape};
+use super::rows::{Parts, Racing, Rows, ensure_shape, fits_cache};
 use super::step::{Loss, Rule, Samples, Step};
 use crate::alias::{Alias, below};
 use crate::error::{ensure, ensure_below};
 use crate::random::{Stream, stream, unit};
 use crate::{Csr, Job, Result};
-
-/// The bytes of a table that, with its twin, may be expected to stay in the last cache.
-const CACHED_TABLE: usize = 16 << 20;
 
 /// The distributions of negatives, one for each class of node.
 pub struct Noise {
@@ -34,8 +31,7 @@ impl Noise {
             "the noise needs a row for each class and part",
         )?;
         let rows = Alias::of_rows(weights.offsets(), weights.values(), job)?;
-        let total = |row| weights.row(row).1.iter().copied().map(f64::from).sum::<f64>() as f32;
-        let totals: Vec<f32> = (0..weights.rows()).map(total).collect();
+        let totals: Vec<f32> = (0..weights.rows()).map(|row| weights.total(row) as f32).collect();
         let offsets: Vec<usize> = (0..=totals.len()).step_by(parts.count()).collect();
         Ok(Self { parts, shares: Alias::of_rows(&offsets, &totals, job)?, weights, rows })
     }
@@ -98,7 +94,11 @@ impl WindowTrainer {
         ensure_shape(vectors, parts * rows, width)?;
         ensure_shape(contexts, parts * rows, width)?;
         ensure(rows > 0 && length > 0, "tables and walks must not be empty")?;
-        self.deal(walks, length, rule, key, job)?;
+        // A chunk gives each bucket many pairs, so that few groups are left part full; but not so
+        // many that the rows which it takes from a large table leave the cache between rounds.
+        let per_bucket = if fits_cache(vectors) { 2048 } else { 512 };
+        let per_chunk = (per_bucket * parts * parts).clamp(1 << 13, 1 << 17);
+        self.deal((walks, length), per_chunk, rule, key, job)?;
         let this = &*self;
         if this.lock_free {
             let tables = [vectors, contexts].map(|table| Racing(Rows::new(table, width)));
@@ -110,9 +110,8 @@ impl WindowTrainer {
             return losses.try_reduce(Loss::default, |a, b| Ok(a + b));
         }
         let mut losses = Vec::new();
-        // Large tables take one chunk at a time, whose rows then stay in the cache between rounds.
         let count = this.chunks.len();
-        let stride = if size_of_val(vectors) > CACHED_TABLE { 1 } else { count.max(1) };
+        let stride = if fits_cache(vectors) { count.max(1) } else { 1 };
         for (first, round) in (0..count).step_by(stride).flat_map(|at| repeat(at).zip(0..parts)) {
             let mut targets: Vec<_> = contexts.chunks_mut(rows * width).enumerate().collect();
             targets.rotate_left(round);
@@ -149,8 +148,8 @@ impl WindowTrainer {
 
     fn deal(
         &mut self,
-        walks: &[u32],
-        length: usize,
+        (walks, length): (&[u32], usize),
+        pairs_per_chunk: usize,
         rule: Rule,
         key: u64,
         job: &Job,
@@ -158,10 +157,8 @@ impl WindowTrainer {
         let known = |&node: &u32| node == END || (node as usize) < self.slots.len();
         ensure(walks.par_iter().all(known), "a walk holds an unknown node")?;
         let (parts, lists) = (self.noise.parts.count(), self.noise.weights.rows());
-        // A chunk gives each bucket some hundreds of pairs, so that few groups are left part full.
         let pairs_per_walk = length.saturating_mul(self.windows.reach.min(length) + 1);
-        let per_chunk =
-            (2048 * parts * parts).clamp(1 << 13, 1 << 17).div_ceil(pairs_per_walk) * length;
+        let per_chunk = pairs_per_chunk.div_ceil(pairs_per_walk) * length;
         let mut chunks = std::mem::take(&mut self.chunks);
         chunks.resize(walks.len().div_ceil(per_chunk), Vec::new());
         let work = chunks.par_iter_mut().zip(walks.par_chunks(per_chunk)).enumerate();

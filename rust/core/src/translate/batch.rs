@@ -32,7 +32,11 @@ impl Shape {
     pub fn new(settings: &Settings) -> Self {
         let negatives = settings.negatives;
         // Small batches learn best, but matrix products want many rows.
-        let triples = if settings.projection == Projection::Matrix { 4 * LANES } else { LANES };
+        let triples = match (settings.projection, negatives) {
+            (Projection::Matrix, _) => 4 * LANES,
+            (_, ..=QUAD) => LANES / 2, // Such a batch stays in the first cache.
+            _ => LANES,
+        };
         Self { triples, sharers: negatives.next_power_of_two().clamp(QUAD, triples), negatives }
     }
 

@@ -1,5 +1,7 @@
 //! One pass over a bucket's triples, on one thread.
 
+use std::hint::select_unpredictable;
+
 use fearless_simd::prelude::*;
 use rand::RngExt;
 use rand::seq::SliceRandom;
@@ -109,13 +111,16 @@ impl<'a> BucketTrainer<'a> {
     ) {
         let length = self.rate * self.settings.radius();
         self.steps.resize(batch.entities.len(), 0.0);
-        for (row, (&entity, step)) in batch.entities.iter().zip(&mut self.steps).enumerate() {
+        for (row, step) in self.steps.iter_mut().enumerate() {
             ahead.tick(entities);
-            let square = dot(simd, slopes.row(row), slopes.row(row));
-            let squares = entities.squares(entity);
-            *squares += square;
-            *step = if square == 0.0 { 0.0 } else { adagrad(length, *squares) };
+            *step = dot(simd, slopes.row(row), slopes.row(row));
         }
+        for (&entity, step) in batch.entities.iter().zip(&mut self.steps) {
+            let squares = entities.squares(entity);
+            *squares += *step;
+            *step = select_unpredictable(*step == 0.0, f32::INFINITY, *squares);
+        }
+        self.steps.iter_mut().for_each(|step| *step = adagrad(length, *step));
         for (row, (&entity, &step)) in batch.entities.iter().zip(&self.steps).enumerate() {
             ahead.tick(entities);
             if step == 0.0 {

@@ -3,7 +3,7 @@
 use fearless_simd::{f32x16, prelude::*};
 
 use super::matrix::Line;
-use crate::simd::exp;
+use crate::simd::{exp, sigmoid};
 
 /// The most negatives of one triple whose gradients are worked out.
 pub const DRAWS: usize = 16;
@@ -58,11 +58,6 @@ impl Loss {
             }
         }
     }
-}
-
-#[inline(always)]
-fn sigmoid<S: Simd>(simd: S, x: f32x16<S>) -> f32x16<S> {
-    (exp(simd, (-x).min(30.0)) + 1.0).recip()
 }
 
 /// Gathers each triple's pushes on [`DRAWS`] of its negatives, chosen in proportion to them.
