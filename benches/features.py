@@ -12,9 +12,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import click
+import numpy as np
 
 from benches.harness import DATA, seconds
 
@@ -33,7 +35,7 @@ def features(folder: Path, methods: bool) -> Iterator[tuple[str, Callable[[], ob
         options = [text for key, value in brief.items() for text in (f"--{key}", value)]
         if method is not hine.HINE:
             command = ["embed", folder, "-o", "v.npz", "--method", name, *options]
-            yield f"{method.__name__}, brief", lambda m=method(**brief): m.fit(graph), command  # noqa: B008
+            yield f"{method.__name__}, brief", partial(method(**brief).fit, graph), command
     yield "save", lambda: model.save("m.hine"), []
     yield "load", lambda: hine.load("m.hine"), []
     vectors, node = model.embedding_, graph.ids[graph.sources[0]]
@@ -52,17 +54,20 @@ def features(folder: Path, methods: bool) -> Iterator[tuple[str, Callable[[], ob
     yield "transform", lambda: model.transform(new), ["infer", "m.hine", "new", "-o", "n.npz"]
     yield "subgraph", lambda: graph.subgraph(min_degree=3), []
     yield "to_scipy", graph.to_scipy, []
+    yield "Graph.save", lambda: graph.save("copy"), []
+    pairs = graph.ids[graph.sources].tolist(), graph.ids[graph.targets].tolist()
+    yield "from_edges, lists", lambda: hine.Graph.from_edges(*pairs), []
     yield "split_links", lambda: hine.evaluate.split_links(graph), []
-    labels = dict(
-        zip(
-            graph.ids[:5000],
-            graph.types[:5000] + (graph.degrees()[:5000] % 2).astype(str),
-            strict=True,
-        )
-    )
+    some = graph.select(edges=np.arange(graph.n_edges) % 10 == 0)
+    yield "score_edges, a tenth", lambda: model.score_edges(some), []
+    parity = (graph.degrees()[:5000] % 2).astype(str)
+    labels = dict(zip(graph.ids[:5000], graph.types[:5000] + parity, strict=True))
     Path("labels.csv").write_text("node,label\n" + "".join(f"{a},{b}\n" for a, b in labels.items()))
     command = ["evaluate", "m.hine", "--labels", "labels.csv", "--train", "0.1"]
     yield "classification", lambda: hine.evaluate.classification(model, labels, train=0.1), command
+    command = ["evaluate", "cluster", "m.hine", "--labels", "labels.csv"]
+    yield "clustering", lambda: hine.evaluate.clustering(model, labels), command
+    yield "node_map", lambda: hine.plot.node_map(model).save("map.png"), []
     yield (
         "report",
         lambda: hine.report.write_report(model, "r.html"),
@@ -85,14 +90,9 @@ def main(graphs: tuple[str, ...], methods: bool) -> None:
             click.echo(f"\n| {name} | Python | Command |\n|---|--:|--:|")
             for feature, work, arguments in features(folder, methods):
                 command = [sys.executable, "-m", "hine", *map(str, arguments)]
-                times = [seconds(work)]
-                if arguments:
-                    times.append(
-                        seconds(
-                            lambda c=command: subprocess.run(c, capture_output=True, check=True)
-                        )
-                    )
-                click.echo(f"| {feature} | {' | '.join(f'{time:.3f}' for time in times)} |")
+                run = partial(subprocess.run, command, capture_output=True, check=True)
+                times = f"{seconds(work):.3f}", f"{seconds(run):.3f}" if arguments else ""
+                click.echo(f"| {feature} | {' | '.join(times)} |")
 
 
 if __name__ == "__main__":

@@ -102,6 +102,21 @@ def table(dataset: str, name: str = "edges") -> list[list[str]]:
         return list(csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE))[1:]
 
 
+def grape_graph(path: Path, **options: Any) -> Any:
+    """Return GRAPE's graph of a TSV of edges with no header."""
+    from ensmallen import Graph
+
+    return Graph.from_csv(
+        edge_path=str(path),
+        edge_list_separator="\t",
+        edge_list_header=False,
+        sources_column_number=0,
+        destinations_column_number=1,
+        verbose=False,
+        **options,
+    )
+
+
 def million_node_file() -> Path:
     """Return a TSV of a synthetic graph of 1M nodes and 10M edges, with text ids, shuffled."""
     path = CACHE / "million.tsv"

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benches.harness import DATA, Row, measure, seconds, table
+from benches.harness import DATA, Row, grape_graph, measure, seconds, table
 
 DATASET = "wn18rr"
 
@@ -25,21 +25,11 @@ def our_triples(method: str, epochs: int, negatives: int) -> float:
 
 def grape_triples(epochs: int) -> float:
     from embiggen.embedders.ensmallen_embedders import TransEEnsmallen
-    from ensmallen import Graph
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "train.tsv")
         path.write_text("".join("\t".join(row) + "\n" for row in table(DATASET, "train")))
-        graph = Graph.from_csv(
-            directed=True,
-            edge_path=str(path),
-            edge_list_separator="\t",
-            edge_list_header=False,
-            sources_column_number=0,
-            destinations_column_number=1,
-            edge_list_edge_types_column_number=2,
-            verbose=False,
-        )
+        graph = grape_graph(path, directed=True, edge_list_edge_types_column_number=2)
     model = TransEEnsmallen(embedding_size=128, epochs=epochs, verbose=False)
     time = seconds(lambda: model.fit_transform(graph, return_dataframe=False))
     return epochs * graph.get_number_of_directed_edges() / time

@@ -2,7 +2,8 @@
 
 Rates are per second on one thread, with 128 dimensions. gensim is timed on a sample of our walks
 (3,000 of blogcatalog's, 30,000 of the 1M graph's), without its vocabulary pass or the walking,
-while ours include everything. On the 1M graph we take one walk from each node and not ten.
+while ours include everything. On the 1M graph we take one walk from each node and not ten, and
+LINE draws 200 million samples, an eighth of its default.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benches.harness import DATA, Row, measure, million_node_file, seconds
+from benches.harness import DATA, Row, grape_graph, measure, million_node_file, seconds
 
 LENGTH = 80
 
@@ -96,19 +97,10 @@ def grape_samples(folder: str, epochs: int) -> float:
     import numpy as np
     import pandas
     from embiggen.embedders.ensmallen_embedders import SecondOrderLINEEnsmallen
-    from ensmallen import Graph
 
     ends, path = np.load(Path(folder, "edges.npy")), Path(folder, "edges.tsv")
     pandas.DataFrame(ends.T).to_csv(path, sep="\t", header=False, index=False)
-    graph = Graph.from_csv(
-        directed=False,
-        edge_path=str(path),
-        edge_list_separator="\t",
-        edge_list_header=False,
-        sources_column_number=0,
-        destinations_column_number=1,
-        verbose=False,
-    )
+    graph = grape_graph(path, directed=False)
     model = SecondOrderLINEEnsmallen(embedding_size=128, epochs=epochs, verbose=False)
     time = seconds(lambda: model.fit_transform(graph, return_dataframe=False))
     return epochs * graph.get_number_of_directed_edges() / 2 / time
@@ -129,7 +121,7 @@ def _walk_rows(name: str, folder: str, large: bool) -> Iterator[Row]:
     walks, nodes = 1 if large else 10, _graph(folder).n_nodes
     for method, bias in ("DeepWalk", {}), ("Node2Vec", {"q": 4}):
         theirs = measure(gensim_tokens, folder, bias.get("q", 1), peer="common")
-        targets = {"blocks": 15} if large else {"blocks": 7, "async": 10}
+        targets = {"blocks": 15, "async": 15} if large else {"blocks": 7, "async": 10}
         for schedule, target in targets.items():
             parameters = {"walks": walks, "schedule": schedule} | bias
             ours = walks * nodes * LENGTH / measure(fit_seconds, folder, method, parameters)

@@ -9,10 +9,15 @@ from benches.harness import DATA, Row, measure, seconds
 WORK = [
     ("HINE", "cora-authors", {}),
     ("LINE", "blogcatalog", {"samples": 2 * 10**7}),
+    ("GraphFactorization", "blogcatalog", {"samples": 5 * 10**7}),
     ("DeepWalk", "blogcatalog", {"walks": 3}),
+    ("Node2Vec", "blogcatalog", {"walks": 3, "q": 4}),
+    ("Metapath2Vec", "imdb", {"walks": 3}),
     ("TransE", "wn18rr", {"epochs": 15}),
+    ("TransH", "wn18rr", {"epochs": 15}),
     ("TransR", "wn18rr", {"epochs": 4}),
-    ("GraRep", "cora", {}),
+    ("PTransE", "fb15k-237", {"epochs": 8}),
+    ("GraRep", "blogcatalog", {}),
     ("HOPE", "blogcatalog", {}),
 ]
 
