@@ -116,3 +116,27 @@ def test_progress_shows_on_a_terminal():
             process.kill()
             os.close(screen)
     assert b"Traceback" not in shown
+
+
+def test_the_demo_writes_over_no_other_files(cli):
+    for _ in range(2):
+        cli("demo", "--save", "demo")
+    Path("nodes.tsv").write_text("mine")
+    assert "nodes.tsv is not the demo's" in cli("demo", "--save", ".", status=2).stderr
+    assert Path("nodes.tsv").read_text() == "mine"
+    assert not Path("edges.tsv").exists()
+
+
+@pytest.mark.parametrize("method", [hine.HINE, hine.DeepWalk])
+def test_ids_in_a_file_match_a_models_whole_numbers(cli, method):
+    model = method(dim=4).fit(hine.Graph.from_edges([1, 2, 3], [2, 3, 1]))
+    model.save("m.hine")
+    Path("new.csv").write_text("source,target\n4,1\n")
+    cli("infer", "m.hine", "new.csv", "-o", "new.npz")
+    found, expected = (
+        hine.read_embedding("new.npz"),
+        model.transform(hine.Graph.from_edges([4], [1])),
+    )
+    assert found.ids.tolist() == ["4"]
+    assert found.vectors.any()
+    assert np.array_equal(found.vectors, expected.vectors)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import hine
 
-LAYERS = """_core errors arrays limits files display sparse shards read_report nodes labels coded
-tables convert vector_files graph embedding io datasets testing cluster models evaluate layout plot
-report cli __init__ __main__""".split()  # noqa: SIM905
+LAYERS = """_core errors parameters arrays limits files display sparse shards read_report nodes
+labels coded tables convert vector_files graph embedding io datasets testing cluster models evaluate
+layout plot report cli __init__ __main__""".split()  # noqa: SIM905
 
 
 def test_imports_run_one_way():

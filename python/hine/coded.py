@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,9 @@ from numpy.typing import NDArray
 from hine import _core
 from hine.arrays import Rows
 from hine.nodes import as_objects
+
+_FEW = 5000
+"""So many cells are numbered in less time than threads take to start."""
 
 
 def number(values: NDArray[np.integer]) -> tuple[Rows, NDArray[np.intp]]:
@@ -49,6 +53,11 @@ class Coded(NamedTuple):
         if isinstance(cells, np.ndarray) and cells.dtype.kind in "iu":
             codes, firsts = number(cells)
             return cls(codes, as_objects(cells[firsts]))
+        if isinstance(cells, list) and len(cells) > _FEW and set(map(type, cells)) == {str}:
+            numbering = _core.text.Numbering()
+            with suppress(UnicodeError):  # A lone surrogate has no UTF-8.
+                codes = numbering.add(_core.Workers(), cells)
+                return cls(codes, numbering.take(np.arange(len(numbering), dtype=np.uint32)))
         seen: dict[Hashable, int] = {}
         codes = np.fromiter((seen.setdefault(cell, len(seen)) for cell in cells), np.uint32)
         return cls(codes, as_objects(seen))

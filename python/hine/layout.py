@@ -14,10 +14,12 @@ from hine.arrays import Floats, Rows, row_blocks, scale_to_unit_length
 from hine.display import progress
 from hine.embedding import Embedding
 from hine.errors import InputError
+from hine.evaluate.checks import require_finite
 from hine.evaluate.labelled import require_found
 from hine.labels import Labels, find_rows, label_lists
-from hine.models.parameters import require_whole
+from hine.models.svd import randomised_svd
 from hine.nodes import Nodes
+from hine.parameters import require_whole
 
 MAX_SAMPLE = 200_000
 COLOURS = (
@@ -47,8 +49,7 @@ def sample_rows(
     require_whole("sample", size, 1)
     require_whole("seed", seed, 0)
     limits.require_at_most(min(size, len(embedding)), MAX_SAMPLE, "nodes on a map")
-    if not embedding.is_finite():
-        raise InputError("the vectors hold numbers that are not finite")
+    require_finite(embedding)
     included = np.unique(np.fromiter(include, np.uint32))
     rows, trained = embedding.nodes.of_type(types), np.flatnonzero(embedding.vectors.any(axis=1))
     rows = rows[np.isin(rows, trained) & ~np.isin(rows, included)]
@@ -70,7 +71,7 @@ def lay_out(vectors: Floats, seed: int = 0) -> Floats:
     """
     count, random = len(vectors), np.random.default_rng(seed)
     order = random.permutation(count)  # So that the point some rows further on is a random one.
-    reduced = _principal_components(vectors[order])
+    reduced = _principal_components(vectors[order], random)
     start = reduced[:, :2] / max(reduced[:, 0].std(), 1e-6) + random.normal(0, 0.01, (count, 2))
     points = np.ascontiguousarray(start.T, np.float32) * 3
     if count > 3:
@@ -83,16 +84,19 @@ def lay_out(vectors: Floats, seed: int = 0) -> Floats:
     return placed / np.float32(max(np.abs(placed).max(), 1e-6))
 
 
-def _principal_components(vectors: Floats) -> Floats:
-    from sklearn.utils.extmath import randomized_svd
-
+def _principal_components(vectors: Floats, random: np.random.Generator) -> Floats:
     centred = scale_to_unit_length(vectors)
     centred -= centred.mean(axis=0)
     sample = centred[:4000]  # The rows are in random order.
-    axes = randomized_svd(sample, min(_COMPONENTS, *sample.shape), n_iter=2, random_state=0)[2]
+
+    def covariance(table: Floats, transposed: bool) -> Floats:
+        return sample.T @ (sample @ table)
+
+    size, workers = sample.shape[1], _core.Workers()
+    axes = randomised_svd(workers, covariance, size, _COMPONENTS, iterations=1, random=random)[2]
     reduced = np.zeros((len(vectors), _COMPONENTS), np.float32)
     for rows in row_blocks(*centred.shape):
-        reduced[rows, : len(axes)] = centred[rows] @ axes.T
+        reduced[rows, : axes.shape[1]] = centred[rows] @ axes
     return reduced
 
 

@@ -149,6 +149,13 @@ class Nodes:
     def _row_of_id(self) -> dict[Hashable, int]:
         return dict(zip(self.ids.tolist(), range(len(self)), strict=True))
 
+    @cached_property
+    def _key_kinds(self) -> frozenset[type]:
+        return frozenset(map(type, self.keys))
+
+    def _as_text(self) -> Nodes:
+        return Nodes(map(str, self.keys), self.type_codes, type_names=self.type_names)
+
     def _aliases(self) -> Iterator[str]:
         """Yield the text of every key and then every name, as they are compared."""
         names = [] if self.given_names is None else self.given_names.tolist()
@@ -175,8 +182,11 @@ class Nodes:
     def match(self, other: Nodes) -> NDArray[np.int64]:
         """Return the row here of each of the `other` nodes, or -1.
 
-        Nodes match by type and key. A node that was given no type matches by id.
+        Nodes match by type and key. A node that was given no type matches by id. Where only one
+        side's keys are text, as a file's always are, whole numbers match their digits.
         """
+        if {self._key_kinds, other._key_kinds} == {frozenset([int]), frozenset([str])}:
+            return self._as_text().match(other._as_text())
         found = map(self._row_of_id.get, other.ids.tolist(), repeat(-1))
         rows = np.fromiter(found, np.int64, len(other))
         types = other.types

@@ -57,9 +57,6 @@ class Shard:
 class Shards:
     """The whole matrix as one shard in this process."""
 
-    strip = 32
-    """The columns of a wide table to work on at a time."""
-
     def __init__(self, workers: Workers, adjacency: Csr) -> None:
         self.workers = workers
         self.nodes = adjacency.shape[0]

@@ -36,6 +36,11 @@ def take_rows(table: Any, rows: NDArray[np.integer]) -> Any:
     return Csr(offsets.astype(np.uintp), columns, values, table.shape[1])
 
 
+def dense_rows(matrix: Csr, rows: NDArray[np.integer]) -> Floats:
+    """Return some rows of a `Csr` as a table."""
+    return densify(take_rows(matrix, rows), np.zeros((len(rows), matrix.shape[1]), np.float32))
+
+
 def stack_rows(parts: Sequence[Any]) -> Any:
     """Stack arrays, or `Csr` matrices, of one width."""
     if not isinstance(parts[0], Csr):

@@ -84,3 +84,12 @@ def test_released_formats_open_whole(path):
         assert model.explain("SIGIR").dimensions[0].name == "retrieval"
         assert model.predict(["SIGIR"]) == {"SIGIR": "retrieval"}
         assert model.suggest("SIGIR", "published_in")
+
+
+def test_ptranse_of_format_1_scores_by_its_vectors_alone():
+    model = hine.load(Path(__file__).parent / "released" / "format-1-ptranse.hine")
+    heads, tails, codes = model.triples_
+    vectors, relations = model.embedding_.vectors, model.relations_.vectors
+    expected = -abs(vectors[heads] + relations[codes] - vectors[tails]).sum(axis=1)
+    found = model.score_edges(hine.datasets.bibliography(64, 200)[0])
+    assert found == pytest.approx(expected, rel=1e-5)

@@ -151,3 +151,10 @@ class TestCommands:
     )
     def test_mistakes_get_a_message(self, cli, line, cause):
         assert cause in cli(*line.split(), status=2).stderr
+
+
+def test_scores_never_replace_an_input(cli, files, planted):
+    planted.save("vectors.csv")
+    given = ["graph", "--labels", "labels.tsv", "--vectors", "vectors.csv"]
+    assert "also uses it" in cli("compare", *given, "-o", "vectors.csv", status=2).stderr
+    assert len(hine.read_embedding("vectors.csv")) == len(planted)

@@ -15,7 +15,8 @@ import hine
 from hine import Embedding
 from hine.errors import InputError, ParameterError
 from hine.evaluate import classification, clustering
-from hine.evaluate.classify import best_classes, fit_one_vs_rest, label_counts, metrics
+from hine.evaluate.classify import best_classes, label_counts, metrics
+from hine.models.regression import fit_one_vs_rest
 
 
 @given(arrays(bool, (12, 4)), arrays(bool, (12, 4)))

@@ -77,3 +77,10 @@ def test_mistakes_get_a_message(model, planted, tmp_path):
         plot.node_map(model, {"nobody": "x"})
     with pytest.raises(OutputError):
         plot.convergence(model).save(tmp_path / "a.doc")
+
+
+@pytest.mark.parametrize("method", [hine.GraphFactorization, hine.DeepWalk])
+def test_any_history_is_drawn(library, method):
+    fitted = method(dim=4).fit(library[0].subgraph(types=["paper", "venue"]))
+    [line] = plot.convergence(fitted).axes[0].lines
+    assert np.array_equal(line.get_ydata(), fitted.history_["loss"])

@@ -188,3 +188,13 @@ def test_the_records_command_writes_a_folder(cli, tmp_path):
     cli("records", "papers.csv", "-o", "out", *recipe.split())
     assert hine.read_graph(tmp_path / "out").node_types == {"paper": 3, "author": 2, "term": 3}
     cli("records", "papers.csv", "-o", "papers.csv/out", "--column", "authors", status=2)
+
+
+@pytest.mark.parametrize("odd_one", ["é", "\ud800", 7])
+def test_long_lists_of_ids_are_numbered_in_order_of_appearance(odd_one):
+    ids = [odd_one, *(f"node number {n * n % 4001}" for n in range(6001))]
+    graph = hine.Graph.from_edges(ids[::2], ids[1::2])
+    assert graph.ids.tolist() == list(dict.fromkeys(ids))
+    assert {*zip(graph.ids[graph.sources], graph.ids[graph.targets], strict=True)} == {
+        *zip(ids[::2], ids[1::2], strict=True)
+    }

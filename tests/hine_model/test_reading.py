@@ -8,6 +8,7 @@ import pytest
 import hine
 from hine import HINE, Graph, errors
 from hine.models.hine.dimensions import coherence
+from hine.sparse import to_scipy
 
 
 @pytest.fixture(scope="module")
@@ -157,3 +158,40 @@ def test_known_nodes_under_another_type_are_not_taken_for_new(model):
 def test_anchors_may_be_any_collection(library, tmp_path, nodes):
     HINE(dim=8, anchors={"search": nodes}).fit(library[0]).save(tmp_path / "model.hine")
     assert hine.load(tmp_path / "model.hine").explain("SIGIR").dimensions[0].name == "search"
+
+
+def test_anchors_under_a_warm_start_name_the_dimension_of_their_nodes(library):
+    graph, fields = library
+    model = HINE(dim=8, anchors={"theory": ["STOC"]}).fit(graph)
+    favoured = model.explain("CVPR").dimensions[0].index
+    model.set_params(anchors={"vision": ["CVPR"], "theory": ["FOCS"]})
+    model.fit(graph, dict([*fields.items()][:80]), warm_start=model)
+    assert model.dimension_names_ == {0: "theory", favoured: "vision"}
+    for name in "theory", "vision":
+        assert {fields[node] for node, _ in model.dimension(name).top["paper"]} == {name}
+
+
+def test_nothing_is_like_an_untrained_node():
+    vectors = hine.Embedding("abc", [[1, 0], [0, 0], [1, 1]])
+    found = vectors.most_similar_each("ab", k=1)
+    assert [[node for node, _ in ranking] for ranking in found] == [["c"], []]
+
+
+@pytest.mark.parametrize("relation", ["cites", "written_by"])
+def test_link_scores_and_suggestions_follow_the_model(library, model, relation):
+    graph, theta = library[0], to_scipy(model.theta_).toarray().astype(float)
+    links = (graph.to_scipy(relation).toarray() > 0) * 1.0
+    links = links if relation == "cites" else links + links.T
+    arriving = links.T @ theta
+    totals = (graph.types[:, None] == graph.types) @ arriving
+    chances = theta @ (arriving / np.maximum(totals, 1e-30)).T
+    stray = 0.05 * (links.sum(axis=0) + 2) / (links.sum(axis=0) + 2).sum()
+    logs = np.log((links.sum(axis=1) + 2)[:, None] * (chances + stray))
+    logs = logs if relation == "cites" else (logs + logs.T) / 2
+    part = graph.subgraph(relations=relation)
+    assert model.score_edges(part) == pytest.approx(logs[part.sources, part.targets], abs=1e-4)
+    found = model.suggest(graph.ids[row := part.sources[0]], relation, 5)
+    is_open = (graph.types == found.types[0]) & (links[row] == 0) & (np.arange(600) != row)
+    assert [*dict(found).values()] == pytest.approx(
+        np.sort(chances[row, is_open])[:-6:-1], rel=1e-4
+    )

@@ -130,6 +130,8 @@ def test_ids_stay_as_they_are(read, text, ids):
         ("a\na b\nb c\n", "line 1.*this row has 1"),
         ("a b\n\nb c 1\nc d 2\n", "line 1.*this row has 2"),
         ("3\n1 2\n2 3\n", "line 1"),
+        ("3 4\n1 2\n2 3\n3 1\n1 1\n", "line 1.*numbers of nodes and edges.*--header"),
+        ("a b\nb c\nc José\n".encode("cp1252"), "line 3.*not utf-8.*--encoding cp1252"),
         ("1 2 1 1082040961\n2 3 1 1082040962\n", "column 4.*--column"),
         ("1 2 1082040961\n2 3 1082040962\n", "column 3.*--column"),
         ("id,user,item\n1,7,8\n2,8,9\n", "not clear"),
@@ -157,6 +159,8 @@ def test_doubt_and_damage_are_named(read, text, message):
     [
         ("user,item\na,b\nb,c\n", {"header": True}, PLAIN),
         ("from,to\nto,x\n", {"header": False}, {("from", "to"): 1, ("to", "x"): 1}),
+        ("3 2\na b\nb c\n", {"header": True}, PLAIN),
+        ("3 2\n1 2\n2 3\n", {}, {("3", "2"): 1, ("1", "2"): 1, ("2", "3"): 1}),
         ("a:b\nb:c\n", {"delimiter": ":"}, PLAIN),
         ("a b\n#b c\nb c\n", {"comments": True}, PLAIN),
         ("# b\nb c\n", {"comments": False}, {("#", "b"): 1, ("b", "c"): 1}),

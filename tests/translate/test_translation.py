@@ -1,5 +1,7 @@
 """Scores, ranks and predictions against NumPy. The gradients are tested in Rust."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy.stats import rankdata
@@ -56,15 +58,12 @@ def slow_scores(model, heads, relation, tails):
     return -np.linalg.norm(gaps, model.norm, axis=-1)
 
 
-def slow_ranks(model, test, facts):
+def slow_ranks(model, test, facts, score=slow_scores):
     nodes = np.flatnonzero(model.embedding_.vectors.any(axis=1))
     for head, relation, tail in triples_of(test):
         heads = [head, *(node for node in nodes if (node, relation, tail) not in facts)]
         tails = [tail, *(node for node in nodes if (head, relation, node) not in facts)]
-        scores = (
-            slow_scores(model, heads, relation, tail),
-            slow_scores(model, head, relation, tails),
-        )
+        scores = score(model, heads, relation, tail), score(model, head, relation, tails)
         yield [rankdata(-each)[0] for each in scores]
 
 
@@ -75,6 +74,7 @@ def test_scores_and_ranks_match_numpy(method, norm):
     train, rest = split(graph, 0.2)
     valid, test = split(rest, 0.5)
     model = method(dim=21, epochs=3, norm=norm).fit(train)
+    model.path_bonus = 0  # Bonuses have a test of their own.
     expected = [slow_scores(model, *triple) for triple in triples_of(test)]
     np.testing.assert_allclose(model.score_edges(test), expected, rtol=1e-4)
     named = [(int(h), f"r{r}", int(t)) for h, r, t in triples_of(test)]
@@ -95,7 +95,7 @@ def test_ties_take_their_mean_rank_at_every_simd_level(level):
         table[:] = np.random.default_rng(0).integers(1, 3, table.shape)
     edges = [(1500, g.sources, g.targets, g.relation_codes, None) for g in (test, train)]
     nodes, workers = np.arange(1500, dtype=np.uint32), _core.Workers(2, level)
-    ranks = _core.translate.rank(workers, model._scorer(), *edges, nodes)
+    ranks = _core.translate.rank(workers, model.scorer(), *edges, nodes)
     assert ranks.tolist() == list(slow_ranks(model, test, set(triples_of(graph))))
     assert (ranks % 1).any()
 
@@ -155,6 +155,33 @@ def test_the_margin_loss_learns_within_the_unit_ball(norm):
     model = hine.TransE(dim=32, loss="margin", norm=norm).fit(train)
     assert np.linalg.norm(model.embedding_.vectors, axis=1).max() < 1.0001
     assert rank_triples(model, test).hits(10) > 0.4  # Chance is 0.025.
+
+
+def test_rules_and_their_bonuses_match_matrix_products():
+    graph = random_graph(40, 500, 2)
+    train, test = split(graph)
+    model = hine.PTransE(dim=8, epochs=2, path_bonus=2).fit(train)
+    facts = [train.to_scipy(name).toarray() > 0 for name in train.relation_names]
+    apart = 1 - np.eye(40)
+    steps = {r: facts[r] * apart for r in range(2)} | {~r: facts[r].T * apart for r in range(2)}
+    bonuses, expected = np.zeros((2, 40, 40)), {}
+    for relation, first, second in product(range(2), steps, steps):
+        paths = steps[first] @ steps[second] * apart
+        confidence = paths[facts[relation]].sum() / (paths.sum() + 10)
+        expected[relation, first, second] = confidence
+    found = dict(zip(map(tuple, model.rules_.tolist()), model.confidences_, strict=True))
+    assert found == pytest.approx(expected, rel=0.1)  # The count of paths takes in loops.
+    for (relation, first, second), confidence in found.items():
+        joined = steps[first] @ steps[second] * apart > 0
+        bonuses[relation] = np.maximum(bonuses[relation], 2 * 6 * confidence * joined)
+
+    def scores(model, heads, relation, tails):
+        return slow_scores(model, heads, relation, tails) + bonuses[relation, heads, tails]
+
+    wanted = [scores(model, *triple) for triple in triples_of(test)]
+    np.testing.assert_allclose(model.score_edges(test), wanted, atol=1e-4)
+    ranks = list(slow_ranks(model, test, set(triples_of(graph)), scores))
+    assert np.mean(rank_triples(model, test).ranks == ranks) > 0.98
 
 
 def test_paths_bring_a_relation_near_its_composition():
@@ -232,7 +259,7 @@ def test_the_core_refuses_rows_out_of_range():
     for head, tail, code in (9, 0, 0), (0, 9, 0), (0, 0, 4):
         edges = (9, np.uint32([head]), np.uint32([tail]), np.uint16([code]), None)
         with pytest.raises(ValueError, match="out of range"):
-            _core.translate.distances(workers, model._scorer(), edges)
+            _core.translate.distances(workers, model.scorer(), edges)
         with pytest.raises(ValueError, match="out of range"):
             _core.translate.train(workers, edges, 4, model._settings())
 

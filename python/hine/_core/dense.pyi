@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from . import Csr, Workers
 
-__all__ = ["SUM_UNIT", "group_sums", "largest_shares", "nearest", "smooth"]
+__all__ = ["SUM_UNIT", "group_sums", "largest_shares", "nearest", "product_rows", "smooth"]
 SUM_UNIT: float
 
 _Table: TypeAlias = NDArray[np.float32]
@@ -23,3 +23,4 @@ def group_sums(
     workers: Workers, vectors: _Table, groups: NDArray[np.uint32], count: int
 ) -> NDArray[np.int64]: ...
 def largest_shares(workers: Workers, vectors: _Table, most: NDArray[np.uint32]) -> Csr: ...
+def product_rows(workers: Workers, left: Csr, rows: NDArray[np.uint32], right: Csr) -> _Table: ...

@@ -6,10 +6,17 @@ from numpy.typing import NDArray
 
 from . import Workers
 
-__all__ = ["Scanner", "format_rows", "number_integers", "number_strings", "split"]
+__all__ = ["Numbering", "Scanner", "format_rows", "number_integers", "number_strings", "split"]
 
 _Codes: TypeAlias = NDArray[np.uint32]
 _Dialect: TypeAlias = tuple[str, str | None, int | None]
+
+@final
+class Numbering:
+    def __new__(cls) -> Self: ...
+    def __len__(self) -> int: ...
+    def add(self, workers: Workers, texts: list[str]) -> _Codes: ...
+    def take(self, codes: _Codes) -> NDArray[np.object_]: ...
 
 @final
 class Scanner:

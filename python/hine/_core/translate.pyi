@@ -1,4 +1,4 @@
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,11 +6,23 @@ from numpy.typing import NDArray
 from . import Workers
 from .graph import _Edges
 
-__all__ = ["distances", "rank", "train"]
+__all__ = ["Bonuses", "distances", "find_rules", "rank", "train"]
 
 _Floats: TypeAlias = NDArray[np.float32]
-_Model: TypeAlias = tuple[_Floats, _Floats, _Floats, str, int]
+_Model: TypeAlias = tuple[_Floats, _Floats, _Floats, str, int, Bonuses | None]
 
+@final
+class Bonuses:
+    def __new__(
+        cls,
+        workers: Workers,
+        edges: _Edges,
+        rules: NDArray[np.int32],
+        confidences: _Floats,
+        most: float,
+    ) -> Self: ...
+
+def find_rules(workers: Workers, edges: _Edges) -> tuple[NDArray[np.int32], _Floats]: ...
 def train(
     workers: Workers, edges: _Edges, relations: int, settings: dict[str, Any]
 ) -> tuple[_Floats, _Floats, _Floats]: ...

@@ -14,7 +14,8 @@ from hine import evaluate
 from hine.cli import score_options as options
 from hine.cli.graph_options import GraphSource, graph_options
 from hine.cli.model_options import make_model, parse_value
-from hine.cli.score_options import PATH, Output, comma_list
+from hine.cli.paths import PATH
+from hine.cli.score_options import Output, comma_list
 from hine.errors import HineError, ParameterError
 from hine.evaluate import Comparison
 from hine.evaluate.comparison import Entry, default_methods

@@ -6,10 +6,13 @@ import csv
 import time
 from collections import defaultdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
-from hine.files import write_whole
+from hine.cli.paths import PATH
+from hine.errors import OutputError
+from hine.files import make_folder, write_bytes
 from hine.graph import Graph
 from hine.models.hine import HINE
 
@@ -17,7 +20,7 @@ from hine.models.hine import HINE
 @click.command("demo")
 @click.option(
     "--save",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="FOLDER",
     help="Also write the graph and its labels here, to try other commands on.",
 )
@@ -27,7 +30,9 @@ def command(save: Path | None) -> None:
 
     graph, fields = bibliography()
     if save:
-        _save(save, graph, fields)
+        with TemporaryDirectory() as drafts:
+            _write(Path(drafts), graph, fields)
+            _copy_new(Path(drafts), save)
     start = time.perf_counter()
     model = HINE(dim=8).fit(graph)
     seconds = time.perf_counter() - start
@@ -51,7 +56,19 @@ def command(save: Path | None) -> None:
     )
 
 
-def _save(folder: Path, graph: Graph, fields: dict[str, str]) -> None:
+def _copy_new(drafts: Path, folder: Path) -> None:
+    """Copy the files into `folder`, unless it has others of the same names."""
+    contents = {folder / draft.name: draft.read_bytes() for draft in sorted(drafts.iterdir())}
+    for path, content in contents.items():
+        if path.is_file() and path.read_bytes() != content:
+            raise OutputError(f"{path} is not the demo's, and would be lost: choose another folder")
+    make_folder(folder)
+    for path, content in contents.items():
+        with write_bytes(path) as file:
+            file.write(content)
+
+
+def _write(folder: Path, graph: Graph, fields: dict[str, str]) -> None:
     """Write the graph, its labels, and the same papers as a table of records."""
     graph.save(folder)
     linked: dict[tuple[int, str], list[str]] = defaultdict(list)
@@ -67,8 +84,5 @@ def _save(folder: Path, graph: Graph, fields: dict[str, str]) -> None:
         ("labels.tsv", "\t", [("node", "label"), *fields.items()]),
         ("papers.csv", ",", [["id", "title", *columns], *papers]),
     ):
-        with (
-            write_whole(folder / name) as draft,
-            draft.open("w", encoding="utf-8", newline="") as file,
-        ):
+        with (folder / name).open("w", encoding="utf-8", newline="") as file:
             csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows(rows)

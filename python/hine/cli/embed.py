@@ -12,7 +12,8 @@ import click
 from hine.cli.fitted import load_hine
 from hine.cli.graph_options import GraphSource, graph_options
 from hine.cli.model_options import flag, make_model, model_options
-from hine.cli.outputs import output_options, require_distinct, save_vectors
+from hine.cli.outputs import output_options, save_vectors
+from hine.cli.paths import PATH, require_distinct
 from hine.cluster import PartitionedGraph, read_parquet
 from hine.cluster.graphs import parquet_parts
 from hine.cluster.tasks import Client, connect
@@ -22,7 +23,6 @@ from hine.files import check_writable
 from hine.io import read_labels
 from hine.models import Estimator, methods
 
-_PATH = click.Path(path_type=Path)
 _FIT_ARGUMENTS = {
     "labels": "labels",
     "warm_start": "warm_start",
@@ -44,17 +44,17 @@ _FIT_ARGUMENTS = {
 )
 @click.option("--preset", type=click.Choice(["paper"]), help="HINE as its paper prints it.")
 @click.option(
-    "--save-model", type=_PATH, help="Also write the model, for explain, similar, infer and so on."
+    "--save-model", type=PATH, help="Also write the model, for explain, similar, infer and so on."
 )
 @click.option(
-    "--labels", type=_PATH, help="Labels of some nodes, to supervise HINE. See hine label."
+    "--labels", type=PATH, help="Labels of some nodes, to supervise HINE. See hine label."
 )
 @click.option(
-    "--warm-start", type=_PATH, help="An earlier HINE model, whose dimensions keep their meaning."
+    "--warm-start", type=PATH, help="An earlier HINE model, whose dimensions keep their meaning."
 )
-@click.option("--checkpoint", type=_PATH, help="Keep progress in this file, and resume from it.")
+@click.option("--checkpoint", type=PATH, help="Keep progress in this file, and resume from it.")
 @click.option(
-    "--memory-map", type=_PATH, help="Make HINE's vectors in this .npy file, in place of memory."
+    "--memory-map", type=PATH, help="Make HINE's vectors in this .npy file, in place of memory."
 )
 @click.option(
     "--scheduler",

@@ -14,7 +14,8 @@ from hine.cli import score_options as options
 from hine.cli.fitted import read_fitted
 from hine.cli.graph_options import GraphSource, graph_options
 from hine.cli.model_options import make_model, model_options
-from hine.cli.score_options import PATH, Output, output_options
+from hine.cli.paths import PATH
+from hine.cli.score_options import Output, output_options
 from hine.embedding import Embedding
 from hine.errors import InputError, OutputError
 from hine.evaluate import LinkSplit, Results

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from hine.cli.paths import PATH
 from hine.embedding import Embedding
 from hine.errors import InputError
 from hine.io import read_embedding
@@ -13,7 +14,7 @@ from hine.io.model_file import is_model_file
 from hine.models import Estimator, load
 from hine.models.hine import HINE
 
-model_argument = click.argument("model", type=click.Path(path_type=Path))
+model_argument = click.argument("model", type=PATH)
 
 
 def load_hine(path: Path) -> HINE:

@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from hine.cli.paths import PATH
 from hine.errors import ParameterError
 from hine.graph import Graph
 from hine.io.graphs import FORMATS, read_graph
@@ -58,10 +59,8 @@ def _columns(values: Iterable[str]) -> dict[str, str]:
 def graph_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add GRAPH and its options. They reach `command` as one keyword, `graph_source`."""
 
-    @click.argument("graph", type=click.Path(path_type=Path))
-    @click.option(
-        "--nodes", type=click.Path(path_type=Path), help="A table of node, type and name."
-    )
+    @click.argument("graph", type=PATH)
+    @click.option("--nodes", type=PATH, help="A table of node, type and name.")
     @click.option("--directed/--undirected", default=None, help="Read every edge one way, or both.")
     @click.option(
         "--directed-relation", multiple=True, metavar="NAME", help="Read this relation one way."

@@ -8,7 +8,8 @@ import click
 
 from hine.cli.fitted import model_argument
 from hine.cli.graph_options import GraphSource, graph_options
-from hine.cli.outputs import output_options, require_distinct, save_vectors
+from hine.cli.outputs import output_options, save_vectors
+from hine.cli.paths import require_distinct
 from hine.embedding import Embedding
 from hine.errors import InputError
 from hine.models import load

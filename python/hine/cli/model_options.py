@@ -11,7 +11,7 @@ import click
 
 from hine.errors import ParameterError
 from hine.models import Estimator, method, methods
-from hine.models.parameters import Parameter
+from hine.parameters import Parameter
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

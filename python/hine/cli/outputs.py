@@ -8,12 +8,9 @@ from typing import Any
 
 import click
 
+from hine.cli.paths import PATH
 from hine.embedding import Embedding
-from hine.errors import OutputError
-from hine.io.folders import find
 from hine.vector_files import FORMATS
-
-_TABLES = ("edges", "nodes", "labels", "train", "valid", "test")
 
 
 def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -21,7 +18,7 @@ def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
     path = click.option(
         "-o",
         "--output",
-        type=click.Path(path_type=Path),
+        type=PATH,
         required=True,
         help="The file for the vectors; its suffix gives the format.",
     )
@@ -29,17 +26,6 @@ def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
         "--output-format", type=click.Choice(FORMATS), help="The format, if not the suffix's."
     )
     return path(format(command))
-
-
-def require_distinct(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    """Refuse to write one file twice, or over an input."""
-    given = [Path(path) for path in inputs if path]
-    tables = [find(path, stem) for path in given if path.is_dir() for stem in _TABLES]
-    taken = {path.resolve() for path in [*given, *tables] if path}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise OutputError(f"cannot write {path}: this command also uses it for something else")
-        taken.add(path.resolve())
 
 
 def save_vectors(embedding: Embedding, output: Path, format: str | None) -> None:

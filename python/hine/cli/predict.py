@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import click
 
+from hine.cli.fitted import model_argument
 from hine.errors import InputError
 from hine.models import load
 from hine.models.translation import TranslationModel
 
 
 @click.command("predict")
-@click.argument("path", metavar="MODEL")
+@model_argument
 @click.option("--head", metavar="NODE", help="The id or name of the node whose tails are wanted.")
 @click.option("--relation", required=True, help="The relation of the triples.")
 @click.option("--tail", metavar="NODE", help="The id or name of the node whose heads are wanted.")
@@ -18,7 +21,7 @@ from hine.models.translation import TranslationModel
 @click.option("--type", "types", multiple=True, help="A node type to choose from; may be repeated.")
 @click.option("--known", is_flag=True, help="Also list what the training graph already has.")
 def command(
-    path: str,
+    model: Path,
     head: str | None,
     relation: str,
     tail: str | None,
@@ -32,11 +35,11 @@ def command(
     """
     if (head is None) == (tail is None):
         raise click.UsageError("give either --head or --tail")
-    model = load(path)
-    if not isinstance(model, TranslationModel):
+    fitted = load(model)
+    if not isinstance(fitted, TranslationModel):
         raise InputError(
-            f"{path} holds a {type(model).__name__} model, which has no relation vectors: "
+            f"{model} holds a {type(fitted).__name__} model, which has no relation vectors: "
             "embed with --method transe, transh, transr or ptranse"
         )
-    predict, node = (model.predict_tails, head) if tail is None else (model.predict_heads, tail)
+    predict, node = (fitted.predict_tails, head) if tail is None else (fitted.predict_heads, tail)
     click.echo(repr(predict(node, relation, k, type=types or None, known=known)))

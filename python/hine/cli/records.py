@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from hine.cli.graph_options import show_notes
+from hine.cli.paths import PATH
 from hine.errors import OutputError, ParameterError
 from hine.files import check_folder
 from hine.graph import Graph
@@ -20,12 +21,12 @@ def _by_column(values: Iterable[str], default: str | None = None) -> dict[str, s
 
 
 @click.command()
-@click.argument("table", type=click.Path(path_type=Path))
+@click.argument("table", type=PATH)
 @click.option(
     "-o",
     "--output",
     required=True,
-    type=click.Path(path_type=Path),
+    type=PATH,
     help="The folder for edges.tsv and nodes.tsv.",
 )
 @click.option("--row-type", default="record", show_default=True, help="The node type of the rows.")

@@ -1,4 +1,4 @@
-"""What `hine evaluate`, `hine compare` and `hine report` share: inputs, options and output."""
+"""What `hine evaluate` and `hine compare` share: inputs, options and output."""
 
 from __future__ import annotations
 
@@ -11,15 +11,13 @@ from typing import Any
 import click
 
 from hine.cli.fitted import read_fitted
-from hine.cli.outputs import require_distinct
+from hine.cli.paths import PATH, require_distinct
 from hine.embedding import Embedding
 from hine.evaluate import Results
 from hine.evaluate.checks import embedding_of, require_unseen
 from hine.evaluate.classify import PROTOCOLS
 from hine.evaluate.labelled import MISSING
 from hine.labels import Labels
-
-PATH = click.Path(path_type=Path)
 
 
 def comma_list(each: Callable[[str], Any], what: str) -> dict[str, Any]:
@@ -98,8 +96,11 @@ def output_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("-o", "--output", type=PATH, multiple=True, help="Also write a .csv or .json.")
     @functools.wraps(command)
     def with_output(form: str | None, output: Sequence[Path], **given: Any) -> None:
-        inputs = click.get_current_context().params | {"output": None}
-        require_distinct([*output], [path for path in inputs.values() if isinstance(path, Path)])
+        others = (click.get_current_context().params | {"output": ()}).values()
+        values = (
+            one for value in others for one in (value if isinstance(value, tuple) else [value])
+        )
+        require_distinct([*output], [value for value in values if isinstance(value, Path)])
         for path in output:
             Results.check_savable(path)
         command(output=Output(form, output), **given)

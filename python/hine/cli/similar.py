@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from hine.cli.fitted import load_hine, model_argument, read_fitted
-from hine.embedding import Embedding
+from hine.evaluate.checks import embedding_of
 from hine.models.hine import HINE
 
 
@@ -33,8 +33,9 @@ def command(
     MODEL is a model file, or vectors in any format.
     """
     fitted = load_hine(model) if why else read_fitted(model)
-    embedding = fitted if isinstance(fitted, Embedding) else fitted.embedding_
-    found = embedding.most_similar([*nodes], k, negative=[*minus] or None, type=types or None)
+    found = embedding_of(fitted).most_similar(
+        [*nodes], k, negative=[*minus] or None, type=types or None
+    )
     click.echo(
         fitted.explain_ranking(nodes[0], found) if why and isinstance(fitted, HINE) else found
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from hine.convert.frames import PARQUET_SUFFIXES, parquet_files
 from hine.errors import InputError
 from hine.files import PathLike, suffix_of
 from hine.graph import Graph
+from hine.graph.edges import find_relations
 from hine.io import folders
 from hine.io.edge_table import read_edges
 from hine.io.node_table import read_nodes
@@ -67,10 +68,6 @@ class PartitionedGraph:
             )
             for s, run in enumerate(pairwise(self.bounds))
         ]
-
-    def relation_rows(self, relations: str | Iterable[str]) -> list[int]:
-        """Return the positions of `relations` in `relation_names`."""
-        return Graph.relation_rows(cast(Graph, self), relations)
 
     def __repr__(self) -> str:
         return f"<PartitionedGraph of {self.n_nodes:,} nodes and {self.n_edges:,} edges>"
@@ -121,8 +118,8 @@ def read_parquet(
     graph = _shuffle(tasks, groups, whole, places)
     if directed is None or isinstance(directed, bool):
         return graph
-    names = (graph.relation_names[row] for row in graph.relation_rows(directed))
-    return replace(graph, directed=frozenset(names))
+    names = graph.relation_names
+    return replace(graph, directed=frozenset(names[at] for at in find_relations(names, directed)))
 
 
 def _number_nodes(

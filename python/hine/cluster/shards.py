@@ -49,8 +49,6 @@ class ClusterShards(Shards):
         For each task.
     """
 
-    strip = 16
-
     def __init__(
         self, tasks: Tasks, bounds: Sequence[int], rows: list[Future], threads: int | None
     ) -> None:

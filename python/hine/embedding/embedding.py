@@ -128,7 +128,10 @@ class Embedding(HasNodes):
     def most_similar_each(
         self, nodes: Iterable[Hashable], k: int = 10, *, type: str | Iterable[str] | None = None
     ) -> list[Ranking]:
-        """Return `most_similar` for each of many nodes, in one parallel pass over the vectors."""
+        """Return `most_similar` for each of many nodes, in one parallel pass over the vectors.
+
+        An untrained node gets an empty list.
+        """
         rows = [self.nodes.index(node) for node in nodes]
         candidates, skipped = self.nodes.of_type(type), [[row] for row in rows]
         return rank_by_cosine(self.nodes, self.vectors, self.vectors[rows], candidates, k, skipped)

@@ -9,8 +9,8 @@ import numpy as np
 from hine import _core
 from hine.arrays import Floats, Rows, scale_to_unit_length
 from hine.display import Printable, format_table
-from hine.errors import ParameterError
 from hine.nodes import Nodes
+from hine.parameters import require_whole
 
 
 class Ranking(Printable, list[tuple[Hashable, float]]):
@@ -39,15 +39,17 @@ def rank_by_cosine(
     skipped: Sequence[Sequence[int]],
 ) -> list[Ranking]:
     """Rank the `k` nearest `candidates` to each query, leaving out that query's `skipped` rows."""
-    if not isinstance(k, int | np.integer) or k < 1:
-        raise ParameterError(f"k must be a whole number of at least 1, not {k!r}")
+    require_whole("k", k, 1)
     depth = min(k + max(map(len, skipped), default=0), len(candidates))
     if not depth:
         return [Ranking(nodes, [], []) for _ in queries]
     units = scale_to_unit_length(np.array(queries, np.float32, order="C"))
     found, scores = _core.dense.nearest(_core.Workers(), units, vectors, candidates, depth, True)
     rankings = []
-    for rows, values, skip in zip(found.tolist(), scores.tolist(), skipped, strict=True):
-        kept = [at for at, row in enumerate(rows) if row not in skip][:k]
+    counts = np.where(units.any(axis=1), k, 0)  # Nothing is like a vector of zeros.
+    for rows, values, skip, count in zip(
+        found.tolist(), scores.tolist(), skipped, counts, strict=True
+    ):
+        kept = [at for at, row in enumerate(rows) if row not in skip][:count]
         rankings.append(Ranking(nodes, [rows[at] for at in kept], [values[at] for at in kept]))
     return rankings

@@ -1,18 +1,14 @@
-"""Checks on the arguments that the tasks share."""
+"""Checks on the models and vectors that the tasks are given."""
 
 from __future__ import annotations
-
-from collections.abc import Sequence
-from numbers import Real
 
 import numpy as np
 
 from hine.embedding import Embedding
-from hine.errors import InputError, ParameterError
+from hine.errors import InputError
 from hine.labels import Labels, find_rows, label_lists
 from hine.models import Estimator
 from hine.models.hine import HINE
-from hine.models.parameters import Parameter
 
 
 def embedding_of(source: Embedding | Estimator) -> Embedding:
@@ -27,6 +23,12 @@ def embedding_of(source: Embedding | Estimator) -> Embedding:
     return source
 
 
+def require_finite(embedding: Embedding) -> None:
+    """Refuse vectors that hold NaN or an infinity."""
+    if not embedding.is_finite():
+        raise InputError("the vectors hold numbers that are not finite")
+
+
 def require_unseen(fitted: Embedding | Estimator, labels: Labels) -> None:
     """Refuse to score a model on labels that supervised its fit."""
     if isinstance(fitted, HINE) and fitted.labelling_:
@@ -36,14 +38,3 @@ def require_unseen(fitted: Embedding | Estimator, labels: Labels) -> None:
                 f"the model was fitted with the labels of {seen:,} of these nodes, "
                 "so they would leak: score it on other nodes' labels only"
             )
-
-
-def require_choice(name: str, value: object, choices: Sequence[str]) -> None:
-    """Refuse a value that is none of the `choices`."""
-    Parameter(None, "", choices=choices).check(name, "str", value)
-
-
-def require_share(name: str, value: object) -> None:
-    """Refuse a value that is not strictly between 0 and 1."""
-    if not (isinstance(value, Real) and 0 < float(value) < 1):
-        raise ParameterError(f"{name} must be a share between 0 and 1, like 0.1, not {value!r}")

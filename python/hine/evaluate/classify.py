@@ -13,12 +13,13 @@ from hine.arrays import Doubles, Mask
 from hine.display import progress
 from hine.embedding import Embedding
 from hine.errors import InputError, ParameterError
-from hine.evaluate.checks import embedding_of, require_choice, require_share, require_unseen
+from hine.evaluate.checks import embedding_of, require_unseen
 from hine.evaluate.labelled import Labelled, Missing
 from hine.evaluate.results import Results, summarise
 from hine.labels import Labels
 from hine.models import Estimator
-from hine.models.parameters import require_whole
+from hine.models.regression import fit_one_vs_rest
+from hine.parameters import require_choice, require_share, require_whole
 
 Protocol: TypeAlias = Literal["threshold", "top-k"]
 PROTOCOLS = {
@@ -26,7 +27,6 @@ PROTOCOLS = {
     "top-k": "the classifier is told how many labels each test node has, as in the literature",
 }
 SHARES = (0.01, 0.05, 0.1, 0.5)
-INVERSE_PENALTY = 10
 
 
 def classification(
@@ -156,21 +156,6 @@ class Classification:
             "seed": self.seed,
             "missing_nodes": self.labelled.absent,
         }
-
-
-def fit_one_vs_rest(features: Doubles, truth: Mask) -> tuple[Doubles, Doubles]:
-    """Fit LIBLINEAR once for each class; return weights of shape (dim, classes) and intercepts."""
-    from sklearn import config_context
-    from sklearn.linear_model import LogisticRegression
-
-    weights = np.zeros((features.shape[1], truth.shape[1]))
-    intercepts = np.where(truth.all(axis=0), np.inf, -np.inf)
-    model = LogisticRegression(solver="liblinear", C=INVERSE_PENALTY, random_state=0)
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        for column in np.flatnonzero(truth.any(axis=0) & ~truth.all(axis=0)):
-            model.fit(features, truth[:, column])
-            weights[:, column], intercepts[column] = model.coef_[0], model.intercept_[0]
-    return weights, intercepts
 
 
 def label_counts(protocol: Protocol, margins: Doubles, known: Mask, unknown: Mask) -> Any:

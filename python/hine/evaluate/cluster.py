@@ -14,7 +14,7 @@ from hine.evaluate.labelled import Labelled, Missing
 from hine.evaluate.results import Results, summarise
 from hine.labels import Labels
 from hine.models import Estimator
-from hine.models.parameters import require_whole
+from hine.parameters import require_whole
 
 
 def clustering(

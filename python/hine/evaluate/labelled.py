@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from hine.arrays import Doubles, Mask
 from hine.embedding import Embedding
 from hine.errors import InputError
-from hine.evaluate.checks import require_choice
 from hine.labels import Labels, find_rows, indicators, label_lists
 from hine.nodes import Nodes
+from hine.parameters import require_choice
 
 Missing: TypeAlias = Literal["error", "zeros", "drop"]
 MISSING = ("error", "zeros", "drop")

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from hine.arrays import Doubles, Mask, row_blocks
 from hine.embedding import Embedding
 from hine.errors import InputError
-from hine.evaluate.checks import embedding_of, require_choice
+from hine.evaluate.checks import embedding_of
 from hine.evaluate.labelled import Missing, require_found, vectors_at
 from hine.evaluate.results import Results, Row
 from hine.evaluate.split import LinkSplit, split_links
 from hine.graph import Graph
 from hine.labels import find_rows
 from hine.models import Estimator
+from hine.parameters import require_choice
 
 ALL = "(all)"
 MEAN = "(mean)"

@@ -12,6 +12,7 @@ from hine.arrays import Doubles, scale_to_unit_length
 from hine.display import format_table, progress
 from hine.embedding import Embedding
 from hine.errors import InputError
+from hine.evaluate.checks import embedding_of, require_finite
 from hine.graph import Graph
 from hine.models import Estimator
 from hine.models.translation import TranslationModel, match_triples
@@ -80,16 +81,15 @@ def rank_triples(
     """
     if isinstance(model, TranslationModel):
         entities, relations, facts = model.embedding_, model.relations_, [model.triples_]
-        scorer = model._scorer()
+        scorer = model.scorer()
     else:
-        entities, facts = model if isinstance(model, Embedding) else model.embedding_, []
-        if not entities.is_finite():
-            raise InputError("the vectors hold numbers that are not finite")
+        entities, facts = embedding_of(model), []
+        require_finite(entities)
         relations = Embedding(test.relation_names, np.ones((len(test.relation_names), 1)))
         # Among unit vectors, a smaller L2 distance is a larger cosine.
         units = scale_to_unit_length(entities.vectors.copy())
         still = np.zeros((len(relations), entities.dim), np.float32)
-        scorer = (units, still, np.zeros(0, np.float32), "identity", 2)
+        scorer = (units, still, np.zeros(0, np.float32), "identity", 2, None)
     triples, seen = match_triples(test, entities, relations)
     if not seen.any():
         raise InputError("the model knows the two ends and the relation of no test triple")

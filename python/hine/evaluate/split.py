@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from hine import limits
 from hine.arrays import Mask, Rows
 from hine.errors import InputError
-from hine.evaluate.checks import require_share
-from hine.graph import Graph
-from hine.models.parameters import require_whole
+from hine.graph import Graph, require_graph
+from hine.parameters import require_share, require_whole
 
 Integers = NDArray[np.int64]
 
@@ -52,6 +51,7 @@ def split_links(
     relations : str or list of str, optional
         The relations to test; by default all.
     """
+    require_graph(graph, "split_links")
     require_share("test", test)
     require_whole("seed", seed, 0)
     limits.require_memory(100 * graph.n_edges, f"splitting {graph.n_edges:,} edges")

@@ -1,5 +1,5 @@
 """Typed graphs."""
 
-from hine.graph.graph import Graph
+from hine.graph.graph import Graph, require_graph
 
-__all__ = ["Graph"]
+__all__ = ["Graph", "require_graph"]

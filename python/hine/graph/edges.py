@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,16 @@ def checked_weights(values: ArrayLike) -> Doubles:
             f"edge {bad[0]} has the weight {weights[bad[0]]}; a weight is finite and not negative"
         )
     return weights
+
+
+def find_relations(names: Sequence[str], relations: str | Iterable[str]) -> list[int]:
+    """Return the positions of `relations` among `names`."""
+    wanted = [relations] if isinstance(relations, str) else list(relations)
+    rows = {name: row for row, name in enumerate(names)}
+    for name in wanted:
+        if name not in rows:
+            raise InputError(f"there is no relation {name!r}; the relations are {', '.join(names)}")
+    return [rows[name] for name in wanted]
 
 
 def type_pairs(

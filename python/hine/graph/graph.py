@@ -13,6 +13,7 @@ from hine.convert.frames import Frame, is_table, to_table
 from hine.convert.matrices import Ids, from_hetero_data, from_matrices
 from hine.convert.records import Columns, Recipe, by_column, from_records
 from hine.convert.roles import Chosen, check_chosen
+from hine.errors import InputError
 from hine.files import PathLike
 from hine.graph import export
 from hine.graph.edges import directions
@@ -235,3 +236,12 @@ class Graph(Structure):
     def save(self, folder: PathLike) -> None:
         """Write ``edges.tsv`` and ``nodes.tsv``, which `read_graph` reads back, ids as text."""
         export.save(self, folder)
+
+
+def require_graph(value: object, taker: str) -> None:
+    """Raise `InputError` unless the `value` that was given to `taker` is a `Graph`."""
+    if not isinstance(value, Graph):
+        raise InputError(
+            f"{taker} takes a hine.Graph, not a {type(value).__name__}: "
+            "use hine.read_graph or one of the Graph.from_ methods"
+        )

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from hine import _core, limits
 from hine.arrays import Codes, Doubles, Mask, Rows
 from hine.errors import InputError
-from hine.graph.edges import checked_indices, checked_weights, type_pairs
+from hine.graph.edges import checked_indices, checked_weights, find_relations, type_pairs
 from hine.nodes import HasNodes, Nodes
 from hine.read_report import ReadReport
 
@@ -99,13 +99,7 @@ class Structure(HasNodes):
 
     def relation_rows(self, relations: str | Iterable[str]) -> list[int]:
         """Return the positions of `relations` in `relation_names`."""
-        wanted = [relations] if isinstance(relations, str) else list(relations)
-        rows = {name: row for row, name in enumerate(self.relation_names)}
-        for name in wanted:
-            if name not in rows:
-                known = ", ".join(self.relation_names)
-                raise InputError(f"there is no relation {name!r}; the relations are {known}")
-        return [rows[name] for name in wanted]
+        return find_relations(self.relation_names, relations)
 
     def subgraph(
         self,

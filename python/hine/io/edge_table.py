@@ -83,6 +83,12 @@ def _read_text(table: Table, request: Request) -> EdgeColumns:
         )
     if request.text.header is None and "weight" not in found:
         _refuse_second_header(scan, table, found)
+    if request.text.header is None and not has_header and _is_counts(first.cells, sources, targets):
+        raise table.file.error(
+            first.line + 1,
+            f"{' '.join(first.cells)!r} is ambiguous: it could be the numbers of nodes and edges, "
+            "or an edge. Skip it with --header, or keep it with --no-header (header= in Python)",
+        )
     edges = EdgeColumns(sources.values, sources.codes, targets.codes)
     edges.weights = scan.numbers[:, 0] if "weight" in found else None
     _add_labels(edges, scan, {role: g[0] for role, g in zip(labels, scan.groups[1:], strict=True)})
@@ -103,6 +109,15 @@ def _first_edge_recurs(sources: Coded, targets: Coded) -> bool:
     """Say whether a later edge has an end of the first. Those ends have the lowest codes."""
     highest = targets.codes[:1].max(initial=0)
     return any(bool((end.codes[1:] <= highest).any()) for end in (sources, targets))
+
+
+def _is_counts(cells: list[str], sources: Coded, targets: Coded) -> bool:
+    """Say whether the first row counts the nodes and the rows below, and ends in no node."""
+    if cells[1:] != [str(len(sources.codes) - 1)] or not cells[0].isdecimal():
+        return False
+    below = np.zeros(len(sources.values), bool)
+    below[sources.codes[1:]] = below[targets.codes[1:]] = True
+    return int(cells[0]) >= below.sum() > 0 and not below[targets.codes[0]]
 
 
 def _refuse_second_header(scan: Scan, table: Table, found: dict[str, int]) -> None:

@@ -9,8 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from hine import _core
 from hine.convert.columns import EdgeColumns, NodeColumns, assemble, split_relation
 from hine.convert.frames import parquet_files
 from hine.convert.roles import Chosen, check_chosen
@@ -95,7 +94,7 @@ def read_graph(
         files, request, is_split = _open_folder(folder, request)
         nodes = nodes or folders.find(folder, "nodes")
 
-    parts, tables, texts = [], [], dict[str, str]()
+    parts, tables, texts = [], [], _core.text.Numbering()
     for file, key in files:
         relation, *types = split_relation(key)
         kind = request.format or _format_of(file)
@@ -103,7 +102,7 @@ def read_graph(
             file, replace(request, format=kind, has_types=request.has_types or any(types))
         )
         if len(files) > 1:  # Parts repeat most ids, and one copy of each saves much memory.
-            edges.keys = np.fromiter(map(texts.setdefault, edges.keys, edges.keys), object)
+            edges.keys = texts.take(texts.add(_core.Workers(), edges.keys.tolist()))
         parts.append(edges.label(relation, *types).label(None, *end_types or ()))
         tables += [] if table is None else [table]
         if directed is None and (kind in ("triples", "openke") or (is_split and edges.relations)):

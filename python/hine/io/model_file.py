@@ -21,7 +21,7 @@ from hine.errors import InputError, ModelFileError, TooLargeError
 from hine.files import PathLike, read_bytes, write_whole
 from hine.nodes import Nodes, as_objects
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _DESCRIPTION = "description"
 _PIECE = 2**24
 
@@ -67,7 +67,8 @@ def read_model_file(path: PathLike) -> dict[str, Any]:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if _checksum(arrays) != header["checksum"]:
             raise ValueError("its checksum is wrong")
-        return dict(_Unpacker(arrays).unpack(json.loads(arrays[_DESCRIPTION].tobytes())))
+        content = dict(_Unpacker(arrays).unpack(json.loads(arrays[_DESCRIPTION].tobytes())))
+        return _migrated(content, header["format_version"])
     except (ModelFileError, TooLargeError):
         raise
     except OSError as error:
@@ -82,6 +83,15 @@ def read_model_file(path: PathLike) -> dict[str, Any]:
         ValueError,
     ) as error:
         raise ModelFileError(f"{path} is damaged or is not a hine model file ({error})") from error
+
+
+def _migrated(content: dict[str, Any], version: int) -> dict[str, Any]:
+    """Bring the content of an earlier format up to date, so that the model answers as it did."""
+    if version < 2 and content.get("method") == "PTransE":
+        content["parameters"]["path_bonus"] = 0.0
+        content["state"]["rules_"] = np.zeros((0, 3), np.int32)
+        content["state"]["confidences_"] = np.zeros(0, np.float32)
+    return content
 
 
 def _checksum(arrays: Mapping[str, NDArray[Any]]) -> int:

@@ -7,6 +7,7 @@ import inspect
 import pkgutil
 from functools import cache
 
+from hine.embedding import Embedding
 from hine.errors import ModelFileError, ParameterError
 from hine.files import PathLike
 from hine.io.model_file import read_model_file
@@ -51,7 +52,8 @@ def load(path: PathLike) -> Estimator:
         model = method(content["method"])(**content["parameters"])
         model.check_params()
         vars(model).update(content["state"])
-        model.embedding_.is_finite()
+        if not isinstance(model.embedding_, Embedding):
+            raise TypeError("it holds no vectors")
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise ModelFileError(f"{path} is damaged or from a newer version ({error})") from error
     return model

@@ -15,9 +15,9 @@ from hine.cluster.tasks import Client
 from hine.embedding import Embedding
 from hine.errors import DivergedError, InputError, NotFittedError, ParameterError
 from hine.files import PathLike
-from hine.graph import Graph
+from hine.graph import Graph, require_graph
 from hine.io.model_file import write_model_file
-from hine.models.parameters import Parameterised, param
+from hine.parameters import Parameterised, param
 
 
 class Estimator(Parameterised, ABC):
@@ -80,11 +80,8 @@ class Estimator(Parameterised, ABC):
                     "a partitioned graph needs a method that runs on a cluster, "
                     "with client= and with out=, a folder for the vectors"
                 )
-        elif not isinstance(graph, Graph):
-            raise InputError(
-                f"fit takes a hine.Graph, not a {type(graph).__name__}: "
-                "use hine.read_graph or one of the Graph.from_ methods"
-            )
+        else:
+            require_graph(graph, "fit")
         if not graph.n_edges:
             raise InputError("the graph has no edges")
         if client is not None and out is not None:

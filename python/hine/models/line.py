@@ -14,11 +14,11 @@ from hine.cluster.tasks import Future
 from hine.embedding import Embedding
 from hine.errors import ParameterError
 from hine.graph import Graph
-from hine.models.parameters import param
+from hine.models.newcomers import Newcomers
 from hine.models.skipgram.edge_estimator import EdgeEstimator
-from hine.models.skipgram.newcomers import Newcomers
 from hine.models.skipgram.passes import NOISE_POWER, Purpose, Rule
 from hine.models.skipgram.rounds import Order, Trained
+from hine.parameters import param
 
 _FIRST_ORDER_PACE = 0.35
 _NOISE_ROWS = 1024

@@ -8,22 +8,29 @@ from hine.arrays import Floats, aligned_zeros, in_blocks
 from hine.display import progress
 from hine.shards import Shard, Shards
 
+_MANY_NODES = 2**19
+
 
 def smooth(workers: Workers, adjacency: Csr, table: Floats, steps: int) -> None:
     """Smooth `table` in place."""
     smooth_shards(Shards(workers, adjacency), table, table.shape[1], steps)
 
 
-def smooth_shards(shards: Shards, table: Floats, width: int, steps: int) -> Floats:
+def smooth_shards(
+    shards: Shards, table: Floats, width: int, steps: int, *, lean: bool = False
+) -> Floats:
     """Return `table`, which has `width` columns, smoothed `steps` times. It is used up.
 
-    It works on strips of columns, so that its own memory does not grow with `width`.
+    It works on strips of columns, so that its own memory does not grow with `width`. On a large
+    graph, `lean` halves that memory and takes a little longer.
     """
-    starts = range(0, width if steps else 0, shards.strip)
+    is_large = shards.nodes > _MANY_NODES
+    columns = 16 if shards.whole is None or (lean and is_large) else 32
+    starts = range(0, width if steps else 0, columns)
     strip = spare = None
     with progress("smoothing", len(starts) * steps) as advance:
         for start in starts:
-            strip = shards.each(_cut_strip, table, start, shards.strip, shards.recycled(strip))
+            strip = shards.each(_cut_strip, table, start, columns, shards.recycled(strip))
             for _ in range(steps):
                 strip, spare = shards.each(_step, shards.halo(strip), spare), shards.recycled(strip)
                 advance(1)

@@ -14,9 +14,9 @@ from hine.display import progress
 from hine.embedding import Embedding
 from hine.graph import Graph
 from hine.models.base import Estimator
-from hine.models.parameters import param
 from hine.models.svd import randomised_svd, sketch_width, sparse_product, svd_memory
 from hine.models.weights import adjacency
+from hine.parameters import param
 
 _ITERATIONS = "Power iterations of the randomised SVD."
 _SAMPLED_COLUMNS = 64

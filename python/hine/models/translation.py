@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable
+from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -13,17 +14,17 @@ from hine import _core, limits
 from hine.arrays import Codes, Floats, Mask, Rows, scale_to_unit_length
 from hine.display import progress
 from hine.embedding import Embedding, Ranking
-from hine.errors import DivergedError, InputError, ParameterError
-from hine.graph import Graph
+from hine.errors import DivergedError, InputError
+from hine.graph import Graph, require_graph
 from hine.models.base import Estimator
-from hine.models.parameters import param
 from hine.nodes import Nodes
+from hine.parameters import param, require_whole
 
 Triples: TypeAlias = tuple[Rows, Rows, Codes]
 """The rows of the heads, of the tails and of the relations."""
 
-Scorer: TypeAlias = tuple[Floats, Floats, Floats, str, int]
-"""A model as the core takes it: entities, relations, projections, their kind, and the norm."""
+Scorer: TypeAlias = tuple[Floats, Floats, Floats, str, int, _core.translate.Bonuses | None]
+"""A model as the core takes it: entities, relations, projections, their kind, norm and bonuses."""
 
 
 class TranslationModel(Estimator):
@@ -74,7 +75,7 @@ class TranslationModel(Estimator):
                 raise DivergedError(f"{type(self).__name__} diverged: lower its learning rate")
             self.embedding_ = Embedding(graph.nodes, entities)
             self.relations_ = Embedding(graph.relation_names, relations)
-            self.projections_ = self._shaped(projections)
+            self._keep(workers, projections)
         return self
 
     def memory_needed(self, nodes: int, edges: int) -> float:
@@ -107,20 +108,25 @@ class TranslationModel(Estimator):
             "paths": None,
         }
 
-    def _shaped(self, projections: Floats) -> Floats:
-        """Return `projections_`, given the core's flat array."""
-        return projections
+    def _keep(self, workers: _core.Workers, projections: Floats) -> None:
+        """Set what is the model's own, given the core's flat array of projections."""
+        self.projections_ = projections
 
-    def _scorer(self) -> Scorer:
+    @cached_property
+    def _bonuses(self) -> _core.translate.Bonuses | None:
+        return None
+
+    def scorer(self) -> Scorer:
+        """Return the fitted model as the core's kernels take it."""
         vectors = self.embedding_.vectors, self.relations_.vectors, self.projections_.reshape(-1)
-        return (*vectors, self._projection, int(self.norm))
+        return (*vectors, self._projection, int(self.norm), self._bonuses)
 
     def _scores(self, triples: Triples) -> Floats:
         edges = (len(self.embedding_), *triples, None)
-        return -_core.translate.distances(_core.Workers(self.threads), self._scorer(), edges)
+        return -_core.translate.distances(_core.Workers(self.threads), self.scorer(), edges)
 
     def score(self, triples: Iterable[tuple[Hashable, str, Hashable]]) -> Floats:
-        """Return the score of each (head, relation, tail). Higher is likelier; 0 is the most."""
+        """Return the score of each (head, relation, tail). Higher is likelier."""
         rows = [(self._row(h), self._row(t), self._relation_row(r)) for h, r, t in triples]
         heads, tails, relations = np.array(rows, np.uint32).reshape(-1, 3).T.copy()
         return self._scores((heads, tails, relations.astype(np.uint16)))
@@ -174,8 +180,7 @@ class TranslationModel(Estimator):
         known: bool,
         end: int,
     ) -> Ranking:
-        if not isinstance(k, int | np.integer) or k < 1:
-            raise ParameterError(f"k must be a whole number of at least 1, not {k!r}")
+        require_whole("k", k, 1)
         anchor, code = self._row(node), self._relation_row(relation)
         edges = self.triples_[2] == code
         anchors, answers = self.triples_[1 - end][edges], self.triples_[end][edges]
@@ -211,8 +216,7 @@ class TranslationModel(Estimator):
 
 def match_triples(graph: Graph, entities: Embedding, relations: Embedding) -> tuple[Triples, Mask]:
     """Return the edges whose ends and relation have trained vectors, as rows and as a mask."""
-    if not isinstance(graph, Graph):
-        raise InputError(f"triples must come as a hine.Graph, not a {type(graph).__name__}")
+    require_graph(graph, "scoring triples")
     rows, codes = (
         _trained_rows(entities, graph.nodes),
         _trained_rows(relations, Nodes(graph.relation_names)),
@@ -261,8 +265,8 @@ class TransH(TranslationModel):
 
     _projection = "hyperplane"
 
-    def _shaped(self, projections: Floats) -> Floats:
-        return scale_to_unit_length(projections.reshape(-1, self.dim))
+    def _keep(self, workers: _core.Workers, projections: Floats) -> None:
+        self.projections_ = scale_to_unit_length(projections.reshape(-1, self.dim))
 
 
 class TransR(TranslationModel):
@@ -279,19 +283,25 @@ class TransR(TranslationModel):
 
     _projection = "matrix"
 
-    def _shaped(self, projections: Floats) -> Floats:
-        return projections.reshape(-1, self.dim, self.dim)
+    def _keep(self, workers: _core.Workers, projections: Floats) -> None:
+        self.projections_ = projections.reshape(-1, self.dim, self.dim)
 
 
 class PTransE(TranslationModel):
     """PTransE (Lin et al., 2015): TransE whose relations also learn from paths of two steps.
 
     A path between the ends of a triple should compose to its relation. Paths count in proportion
-    to their reliability under path-constraint resource allocation. Triples are scored as in TransE.
+    to their reliability under path-constraint resource allocation. A triple's score is TransE's,
+    plus a bonus for the surest path between its ends in the training graph.
 
     Attributes
     ----------
     embedding_, relations_ : Embedding
+    rules_ : array of shape (rules, 3)
+        A relation r and the two steps of a path p, as rows of `relations_`. A step that goes
+        backwards is −1 − its row.
+    confidences_ : array of shape (rules,)
+        Pr(r | p): the share of such paths whose ends r joins.
     """
 
     composition: str = param(
@@ -300,8 +310,27 @@ class PTransE(TranslationModel):
     path_weight: float = param(
         0.01, "The weight of the loss on paths beside that on triples.", at_least=0, at_most=1000
     )
+    path_bonus: float = param(
+        0.25,
+        "What a sure path adds to a score, as a share of the margin.",
+        at_least=0,
+        at_most=1000,
+    )
 
     _projection = "identity"
+
+    def _keep(self, workers: _core.Workers, projections: Floats) -> None:
+        super()._keep(workers, projections)
+        edges = (len(self.embedding_), *self.triples_, None)
+        self.rules_, self.confidences_ = _core.translate.find_rules(workers, edges)
+
+    @cached_property
+    def _bonuses(self) -> _core.translate.Bonuses | None:
+        if not self.path_bonus:
+            return None
+        edges = (len(self.embedding_), *self.triples_, None)
+        most, workers = self.path_bonus * self._settings()["margin"], _core.Workers(self.threads)
+        return _core.translate.Bonuses(workers, edges, self.rules_, self.confidences_, most)
 
     def _settings(self) -> dict[str, Any]:
         return super()._settings() | {"paths": (self.composition, self.path_weight)}

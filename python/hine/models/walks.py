@@ -12,16 +12,15 @@ from hine import limits
 from hine._core import Csr, Workers
 from hine._core.skipgram import Walker
 from hine.arrays import Codes, Rows
-from hine.errors import InputError
 from hine.files import PathLike
-from hine.graph import Graph
+from hine.graph import Graph, require_graph
 from hine.models.checkpoint import resumable
-from hine.models.parameters import param
 from hine.models.skipgram.corpus import Corpus, starts_of, train_on_walks
 from hine.models.skipgram.estimator import PairEstimator
 from hine.models.skipgram.layout import padded
 from hine.models.skipgram.metapaths import Schema
 from hine.models.skipgram.passes import Rule
+from hine.parameters import param
 
 
 class _WalkEstimator(PairEstimator):
@@ -56,8 +55,7 @@ class _WalkEstimator(PairEstimator):
         cannot leave start none.
         """
         self.check_params()
-        if not isinstance(graph, Graph):
-            raise InputError(f"random_walks takes a hine.Graph, not a {type(graph).__name__}")
+        require_graph(graph, "random_walks")
         size = 4 * graph.n_nodes * self.walks * (self.length + 2) + 60 * graph.n_edges
         limits.require_memory(size, "this array of walks", "lower walks or length")
         workers = Workers(self.threads)

@@ -14,6 +14,7 @@ from hine.arrays import Doubles
 from hine.cluster import PartitionedGraph
 from hine.errors import ParameterError
 from hine.graph import Graph
+from hine.graph.edges import find_relations
 
 
 def relation_factors(
@@ -29,7 +30,7 @@ def relation_factors(
         raise ParameterError(
             f"relation_weights must map relations to numbers from 0 to 1e6, not {factors!r}"
         )
-    result[graph.relation_rows(factors)] = list(factors.values())
+    result[find_relations(graph.relation_names, factors)] = list(factors.values())
     return result
 
 

@@ -28,7 +28,7 @@ def convergence(model: Estimator) -> Picture:
     if not isinstance(model, Estimator):
         raise InputError(f"expected a fitted model, not a {type(model).__name__}")
     model.embedding_  # noqa: B018 (An unfitted model gets its own error.)
-    history = {name: values for name, values in getattr(model, "history_", {}).items() if values}
+    history = getattr(model, "history_", {})
     if not history:
         raise InputError(f"this {type(model).__name__} has no history of its fit")
     picture = Picture.sized(3.8 * len(history), 2.9)

@@ -17,7 +17,7 @@ from hine.labels import Labels
 from hine.layout import Groups, labels_by_row, lay_out, sample_rows
 from hine.models import Estimator
 from hine.models.hine import HINE, Dimension
-from hine.models.parameters import require_whole
+from hine.parameters import require_whole
 
 _TOP = 5
 _SHARES = 5

@@ -6,7 +6,7 @@ import codecs
 import io
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -213,10 +213,21 @@ def open_text(
         try:
             yield TextFile(path, stream, report or ReadReport())
         except UnicodeError as error:
+            name = codecs.lookup(stream.encoding).name
             raise InputError(
-                f"{path} is not {codecs.lookup(stream.encoding).name} text ({_quote(error)}): name "
+                f"{_place_of_bad_text(path, name)}: it is not {name} text ({_quote(error)}): name "
                 "its encoding, such as --encoding cp1252, or utf-16 for Excel's Unicode text"
             ) from None
+
+
+def _place_of_bad_text(path: PathLike, encoding: str) -> str:
+    """Name the file and, unless it is a pipe, the first line that cannot be decoded."""
+    if Path(path).is_file():
+        with read_bytes(path) as file, suppress(UnicodeError):
+            for number, line in enumerate(io.TextIOWrapper(file, encoding, "replace"), 1):
+                if "\ufffd" in line:
+                    return f"{path}, line {number}"
+    return str(path)
 
 
 def _quote(error: UnicodeError) -> str:

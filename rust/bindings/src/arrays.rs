@@ -35,11 +35,7 @@ pub fn table<'a>(array: &'a PyReadonlyArray2<f32>) -> PyResult<Table<'a>> {
 }
 
 /// Hands `values` to NumPy as rows of `width`, without a copy.
-pub fn matrix<T: Element>(
-    py: Python<'_>,
-    values: Vec<T>,
-    width: usize,
-) -> PyResult<Bound<'_, PyArray2<T>>> {
+pub fn matrix<T: Element>(py: Python<'_>, values: Vec<T>, width: usize) -> PyResult<Matrix<'_, T>> {
     let rows = values.len().checked_div(width).unwrap_or(0);
     values.into_pyarray(py).reshape([rows, width])
 }

@@ -64,10 +64,24 @@ fn largest_shares(
     workers.run(py, |job| dense::largest_shares(vectors, most, job)).map(Csr)
 }
 
+#[pyfunction]
+fn product_rows<'py>(
+    py: Python<'py>,
+    workers: &Workers,
+    left: &Csr,
+    rows: PyReadonlyArray1<u32>,
+    right: &Csr,
+) -> PyResult<Matrix<'py, f32>> {
+    let rows = slice(&rows)?;
+    let table = workers.run(py, |job| dense::product_rows(&left.0, rows, &right.0, job))?;
+    matrix(py, table, right.0.width())
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("SUM_UNIT", dense::SUM_UNIT)?;
     module.add_function(wrap_pyfunction!(group_sums, module)?)?;
     module.add_function(wrap_pyfunction!(largest_shares, module)?)?;
+    module.add_function(wrap_pyfunction!(product_rows, module)?)?;
     module.add_function(wrap_pyfunction!(smooth, module)?)?;
     module.add_function(wrap_pyfunction!(nearest, module)?)
 }

@@ -1,10 +1,10 @@
 //! `hine._core.factor`.
 
 use hine_core::factor;
-use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 
-use crate::arrays::{matrix, slice, slice_mut, table};
+use crate::arrays::{Matrix, matrix, slice, slice_mut, table};
 use crate::graph::Csr;
 use crate::workers::Workers;
 
@@ -29,7 +29,7 @@ fn gram<'py>(
     py: Python<'py>,
     workers: &Workers,
     vectors: PyReadonlyArray2<f32>,
-) -> PyResult<Bound<'py, PyArray2<f64>>> {
+) -> PyResult<Matrix<'py, f64>> {
     let vectors = table(&vectors)?;
     matrix(py, workers.run(py, |job| factor::gram(vectors, job))?, vectors.width())
 }

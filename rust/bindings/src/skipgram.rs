@@ -4,10 +4,10 @@ use hine_core::alias::Alias;
 use hine_core::random::key;
 use hine_core::skipgram::{self, Course, Noise, Objective, Parts, State, Windows};
 use numpy::prelude::*;
-use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 
-use crate::arrays::{Matrix, matrix, slice, slice_mut, table};
+use crate::arrays::{Array, Matrix, matrix, slice, slice_mut, table};
 use crate::graph::Csr;
 use crate::workers::Workers;
 
@@ -98,7 +98,7 @@ impl Walker {
         starts: PyReadonlyArray1<u32>,
         length: usize,
         key: Key,
-    ) -> PyResult<Bound<'py, PyArray2<u32>>> {
+    ) -> PyResult<Matrix<'py, u32>> {
         let (graph, starts) = (&self.graph.get().0, slice(&starts)?);
         let walks =
             workers.run(py, |job| self.walker.walks(graph, starts, length, key.get(), job))?;
@@ -112,7 +112,7 @@ impl Walker {
         starts: PyReadonlyArray1<u32>,
         length: usize,
         key: Key,
-    ) -> PyResult<Bound<'py, PyArray1<u64>>> {
+    ) -> PyResult<Array<'py, u64>> {
         let (graph, starts) = (&self.graph.get().0, slice(&starts)?);
         let visits =
             workers.run(py, |job| self.walker.visits(graph, starts, length, key.get(), job))?;
@@ -170,7 +170,7 @@ fn alias_table<'py>(
     matrix(py, alias.slots.into_owned().into_flattened(), 2)
 }
 
-type Dealt<'py> = (Matrix<'py, u32>, Bound<'py, PyArray1<f32>>);
+type Dealt<'py> = (Matrix<'py, u32>, Array<'py, f32>);
 
 #[pyfunction]
 fn deal_edges<'py>(

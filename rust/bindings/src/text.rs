@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use hine_core::Error;
+use hine_core::error::ensure_below;
 use hine_core::text::dictionary::Dictionary;
 use hine_core::text::tokenizer::Dialect;
 use hine_core::text::{numbers, scanner};
@@ -126,6 +127,55 @@ fn number_strings<'py>(
     Ok((codes.into_pyarray(py), strings(py, &dictionary)?))
 }
 
+/// Numbers Python's strings in order of appearance, over any number of calls.
+#[pyclass(module = "hine._core.text")]
+#[derive(Default)]
+struct Numbering {
+    dictionary: Dictionary,
+    firsts: Vec<Py<PyAny>>,
+}
+
+#[pymethods]
+impl Numbering {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
+
+    fn __len__(&self) -> usize {
+        self.firsts.len()
+    }
+
+    fn add<'py>(
+        &mut self,
+        py: Python<'py>,
+        workers: &Workers,
+        texts: Vec<Bound<'py, PyString>>,
+    ) -> PyResult<Array<'py, u32>> {
+        let cells = texts.iter().map(|text| text.to_str()).collect::<PyResult<Vec<_>>>()?;
+        let batch = |range: Range<usize>| Ok(cells[range].to_vec());
+        let codes = workers.run(py, |job| self.dictionary.encode(cells.len(), batch, job))?;
+        for (text, &code) in texts.iter().zip(&codes) {
+            if code as usize == self.firsts.len() {
+                self.firsts.push(text.clone().into_any().unbind());
+            }
+        }
+        Ok(codes.into_pyarray(py))
+    }
+
+    /// The first string that had each code.
+    fn take<'py>(
+        &self,
+        py: Python<'py>,
+        codes: PyReadonlyArray1<u32>,
+    ) -> PyResult<Array<'py, Py<PyAny>>> {
+        let codes = slice(&codes)?;
+        ensure_below(codes, self.firsts.len(), "a code is out of range").map_err(raise)?;
+        let texts = codes.iter().map(|&code| self.firsts[code as usize].clone_ref(py));
+        Ok(texts.collect::<Vec<_>>().into_pyarray(py))
+    }
+}
+
 /// Lines of text, in pieces: each row's prefix, then its floats.
 #[pyfunction]
 fn format_rows<'py>(
@@ -141,6 +191,7 @@ fn format_rows<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Numbering>()?;
     module.add_class::<Scanner>()?;
     module.add_function(wrap_pyfunction!(format_rows, module)?)?;
     module.add_function(wrap_pyfunction!(number_integers, module)?)?;

@@ -1,16 +1,14 @@
 //! `hine._core.translate`.
 
-use hine_core::translate::{self, Composition, Loss, Norm, Projection};
+use hine_core::translate::{self, Composition, Loss, Norm, Projection, Rule, Step};
 use numpy::prelude::*;
-use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arrays::{matrix, slice, table};
+use crate::arrays::{Array, Matrix, matrix, slice, table};
 use crate::graph::Edges;
 use crate::workers::{Workers, raise};
-
-type Table<'py> = Bound<'py, PyArray2<f32>>;
 
 /// The option that goes by `name`.
 fn choose<K: PartialEq, T, const N: usize>(name: K, options: [(K, T); N]) -> PyResult<T> {
@@ -23,8 +21,11 @@ fn norm(order: u8) -> PyResult<Norm> {
 }
 
 fn projection(name: &str) -> PyResult<Projection> {
-    use Projection::*;
-    choose(name, [("identity", Identity), ("hyperplane", Hyperplane), ("matrix", Matrix)])
+    use Projection::{Hyperplane, Identity};
+    choose(
+        name,
+        [("identity", Identity), ("hyperplane", Hyperplane), ("matrix", Projection::Matrix)],
+    )
 }
 
 fn composition(name: &str) -> PyResult<Composition> {
@@ -67,7 +68,49 @@ impl Settings {
     }
 }
 
-/// The tuple (entities, translations, projections, the kind of projection, norm).
+/// Rules as a row each of (relation, first step, second step), and their confidences. A step is
+/// its relation, or that number's complement if it goes backwards.
+#[pyfunction]
+fn find_rules<'py>(
+    py: Python<'py>,
+    workers: &Workers,
+    edges: Edges,
+) -> PyResult<(Matrix<'py, i32>, Array<'py, f32>)> {
+    let edges = edges.list()?;
+    let rules = workers.run(py, |job| translate::find_rules(&edges, job))?;
+    let code = |step: Step| i32::from(step.relation) ^ -i32::from(step.backwards);
+    let row = |rule: &Rule| [rule.relation.into(), code(rule.steps[0]), code(rule.steps[1])];
+    let confidences: Vec<_> = rules.iter().map(|rule| rule.confidence).collect();
+    Ok((matrix(py, rules.iter().flat_map(row).collect(), 3)?, confidences.into_pyarray(py)))
+}
+
+#[pyclass(frozen, module = "hine._core.translate")]
+struct Bonuses(translate::Bonuses);
+
+#[pymethods]
+impl Bonuses {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        workers: &Workers,
+        edges: Edges,
+        rules: PyReadonlyArray2<i32>,
+        confidences: PyReadonlyArray1<f32>,
+        most: f32,
+    ) -> PyResult<Self> {
+        let step = |code: i32| Step { relation: code.max(!code) as u16, backwards: code < 0 };
+        let rule = |(&[relation, first, second], &confidence): (&[i32; 3], _)| Rule {
+            relation: relation as u16,
+            steps: [first, second].map(step),
+            confidence,
+        };
+        let rows = slice(&rules)?.as_chunks().0.iter().zip(slice(&confidences)?);
+        let (edges, rules) = (edges.list()?, rows.map(rule).collect());
+        workers.run(py, |job| translate::Bonuses::new(&edges, rules, most, job)).map(Self)
+    }
+}
+
+/// The tuple (entities, translations, projections, the kind of projection, norm, bonuses).
 #[derive(FromPyObject)]
 struct Model<'py>(
     PyReadonlyArray2<'py, f32>,
@@ -75,12 +118,14 @@ struct Model<'py>(
     PyReadonlyArray1<'py, f32>,
     String,
     u8,
+    Option<Bound<'py, Bonuses>>,
 );
 
 impl Model<'_> {
     fn view(&self) -> PyResult<translate::Model<'_>> {
         let projections = (projection(&self.3)?, slice(&self.2)?);
-        translate::Model::new(table(&self.0)?, table(&self.1)?, projections, norm(self.4)?)
+        let bonuses = self.5.as_ref().map(|bonuses| &bonuses.get().0);
+        translate::Model::new(table(&self.0)?, table(&self.1)?, projections, norm(self.4)?, bonuses)
             .map_err(raise)
     }
 }
@@ -92,7 +137,7 @@ fn train<'py>(
     edges: Edges,
     relations: usize,
     settings: Settings,
-) -> PyResult<(Table<'py>, Table<'py>, Bound<'py, PyArray1<f32>>)> {
+) -> PyResult<(Matrix<'py, f32>, Matrix<'py, f32>, Array<'py, f32>)> {
     let (edges, settings) = (edges.list()?, settings.convert()?);
     let trained = workers.run(py, |job| translate::train(&edges, relations, &settings, job))?;
     Ok((
@@ -108,7 +153,7 @@ fn distances<'py>(
     workers: &Workers,
     model: Model,
     edges: Edges,
-) -> PyResult<Bound<'py, PyArray1<f32>>> {
+) -> PyResult<Array<'py, f32>> {
     let (model, edges) = (model.view()?, edges.list()?);
     Ok(workers.run(py, |job| model.distances(&edges, job))?.into_pyarray(py))
 }
@@ -121,7 +166,7 @@ fn rank<'py>(
     test: Edges,
     known: Edges,
     candidates: PyReadonlyArray1<u32>,
-) -> PyResult<Bound<'py, PyArray2<f64>>> {
+) -> PyResult<Matrix<'py, f64>> {
     let (model, test, known) = (model.view()?, test.list()?, known.list()?);
     let candidates = slice(&candidates)?;
     let ranks = workers.run(py, |job| translate::rank(&model, &test, &known, candidates, job))?;
@@ -129,6 +174,8 @@ fn rank<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Bonuses>()?;
+    module.add_function(wrap_pyfunction!(find_rules, module)?)?;
     module.add_function(wrap_pyfunction!(train, module)?)?;
     module.add_function(wrap_pyfunction!(distances, module)?)?;
     module.add_function(wrap_pyfunction!(rank, module)?)

@@ -16,8 +16,8 @@ from hine._core import Csr
 from hine.arrays import Doubles, Floats
 from hine.display import Printable, format_table, shorten
 from hine.embedding import Ranking
-from hine.models.parameters import require_whole
 from hine.nodes import Nodes
+from hine.parameters import require_whole
 
 COHERENCE_TOP = 10
 _NAME_PARTS, _SHORT_NAME, _NAME_LENGTH = 3, 20, 28

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -25,12 +26,11 @@ from hine.models.hine.guidance import Guidance
 from hine.models.hine.labelling import extend_labels
 from hine.models.hine.tokens import token_shards
 from hine.models.hine.vectors import vectors_of
-from hine.models.parameters import param
 from hine.models.result import Result
 from hine.nodes import Nodes
+from hine.parameters import param
 from hine.shards import Shard, Shards
 
-_MANY_NODES = 2**19
 _SPARE_MEMBERSHIPS = 16
 """`theta_` keeps a node's largest shares: one for each neighbour, and this many more."""
 
@@ -117,14 +117,12 @@ class HINE(FittedHINE):
             "start": "random",
             "estimate": "last",
             "vectors": "theta",
-        }
-        chosen: dict[str, Any] = {
             "supervision": "printed",
             "floor": 0.0,
             "beta": 0.01,
             "sweeps": 100,
         }
-        return cls(**(printed | chosen | changes))
+        return cls(**(printed | changes))
 
     def memory_needed(self, nodes: int, edges: int) -> float:
         table = 4 * max(self.dim, starts.WIDTH * (1 + (self.start == "deepwalk")))
@@ -158,28 +156,22 @@ class HINE(FittedHINE):
             A ``.npy`` file that holds the vectors in place of memory. With `client`, a new folder
             in which the workers write them as Parquet; the model then keeps only `history_`.
         """
-        self._check(graph, client, out)
-        guidance = Guidance.of(graph.nodes, self.dim, self.anchors, labels, warm_start)
-        with (
-            self._fitting(graph, client, out) as workers,
-            resumable(checkpoint, self, graph, *guidance.arrays(), client=client) as saved,
-            Result(out, client) as result,
-        ):
+        earlier = copy(warm_start)  # It may be this very model, which the fit empties.
+        with self._fitting(graph, client, out) as workers, Result(out, client) as result:
+            guidance = Guidance.of(graph.nodes, self.dim, self.anchors, labels, earlier)
             if guidance.labels and client is not None:
                 raise ParameterError("labels need the whole graph, so not a cluster")
-            shards, scales = token_shards(
-                workers, graph, self.weighting, self.relation_weights, client, self.threads
-            )
-            table = self._sample(shards, graph.nodes, guidance, saved, result)
-            if self.vectors == "log_ratio":
-                if graph.n_nodes > _MANY_NODES:
-                    shards.strip = 16  # A fit's memory peaks here, beside all that it has learned.
-                table = vectors_of(shards, table, self.dim, self.smoothing)
-            if (embedding := result.finish(shards, graph.nodes, table)) is not None:
-                self.embedding_ = embedding
-                self.labelling_ = (
-                    extend_labels(guidance.labels, shards, embedding) if guidance.labels else None
+            with resumable(checkpoint, self, graph, *guidance.arrays(), client=client) as saved:
+                shards, scales = token_shards(
+                    workers, graph, self.weighting, self.relation_weights, client, self.threads
                 )
+                table = self._sample(shards, graph.nodes, guidance, saved, result)
+                if self.vectors == "log_ratio":
+                    table = vectors_of(shards, table, self.dim, self.smoothing)
+                if (embedding := result.finish(shards, graph.nodes, table)) is not None:
+                    self.embedding_, self.labelling_ = embedding, None
+                    if guidance.labels:
+                        self.labelling_ = extend_labels(guidance.labels, shards, embedding)
             if isinstance(graph, Graph):
                 kept = ("sources", "targets", "relation_codes", "relation_names")
                 self.edges_ = {name: getattr(graph, name) for name in kept}
@@ -227,7 +219,7 @@ class HINE(FittedHINE):
             theta = starts.continued_theta(shards, guidance.earlier)
         else:
             start = starts.Start(shards, degrees, self.seed)
-            theta = starts.first_theta(start, self.start, self.dim, guidance.anchors)
+            theta = starts.first_theta(start, self.start, self.dim, [*guidance.anchors.values()])
         self.classes_ = list(guidance.labels.names if guidance.labels else nodes.type_names)
         supervised = self.supervision != "none" and len(self.classes_) > 1
         eta = np.zeros((self.dim, len(self.classes_)), np.float32) if supervised else None

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from hine.display import Printable, format_table, shorten
 from hine.embedding import Ranking
 from hine.models.hine.dimensions import Components, Dimension
-from hine.models.parameters import require_whole
 from hine.nodes import Nodes
+from hine.parameters import require_whole
 
 
 @dataclass(frozen=True, repr=False)

@@ -13,17 +13,17 @@ from hine import limits
 from hine._core import Csr, Workers
 from hine.arrays import Doubles, Floats, Rows, scale_to_unit_length
 from hine.embedding import Embedding, Ranking
-from hine.errors import InputError, NotFittedError
-from hine.graph import Graph
+from hine.errors import NotFittedError
+from hine.graph import Graph, require_graph
 from hine.models.base import Estimator
 from hine.models.hine.dimensions import Components, Dimension, Dimensions
 from hine.models.hine.explanations import ExplainedRanking, Explanation, introduce
 from hine.models.hine.links import Links
 from hine.models.hine.tokens import damping
-from hine.models.parameters import require_whole
-from hine.models.skipgram.newcomers import Newcomers
+from hine.models.newcomers import Newcomers
 from hine.models.weights import relation_scales, scaled_weights
-from hine.sparse import densify, take_rows
+from hine.parameters import require_whole
+from hine.sparse import dense_rows, densify, take_rows
 
 _SHARPENING = 0.2
 """How much a neighbour's θ counts for a new node, beside its vector."""
@@ -97,9 +97,7 @@ class FittedHINE(Estimator):
         """
         nodes = self.embedding_.nodes
         row = nodes.index(node)
-        shares = densify(
-            take_rows(self.theta_, np.array([row])), np.zeros((1, self.theta_.shape[1]), np.float32)
-        )[0]
+        [shares] = dense_rows(self.theta_, np.array([row]))
         title = introduce(nodes, row) + ("" if shares.any() else " had no edges to learn from")
         return Explanation.of(title, shares, self._components, dimensions, top)
 
@@ -134,6 +132,7 @@ class FittedHINE(Estimator):
 
         The score is NaN where the model does not know an end or the relation.
         """
+        require_graph(graph, "score_edges")
         rows = self.embedding_.nodes.match(graph.nodes)
         sources, targets = rows[graph.sources], rows[graph.targets]
         scores = np.full(graph.n_edges, np.nan)
@@ -176,8 +175,7 @@ class FittedHINE(Estimator):
         up for that one more step of smoothing. `graph` needs only the new nodes' edges, and the
         model is not changed.
         """
-        if not isinstance(graph, Graph):
-            raise InputError(f"transform takes a hine.Graph, not a {type(graph).__name__}")
+        require_graph(graph, "transform")
         own = zip(graph.relation_names, relation_scales(graph, balanced=False), strict=True)
         weights = scaled_weights(
             graph, np.array([self.relation_scales_.get(*pair) for pair in own])
@@ -190,7 +188,7 @@ class FittedHINE(Estimator):
         known = ~newcomers.is_new
         table = newcomers.take(self.embedding_.vectors)
         sums = table.sum(axis=1, keepdims=True)
-        theta = densify(take_rows(self.theta_, rows[known]), np.zeros_like(table[known]))
+        theta = dense_rows(self.theta_, rows[known])
         scale_to_unit_length(table)[known] += _SHARPENING * scale_to_unit_length(theta)
         newcomers.spread(both := np.hstack([table, sums]))
         table, sums = both[:, :-1], both[:, -1:]

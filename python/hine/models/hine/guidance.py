@@ -52,6 +52,21 @@ def earlier_theta(model: FittedHINE, nodes: Nodes, dim: int) -> Csr:
     return theta
 
 
+def anchored_dimensions(
+    anchors: dict[str, Rows], earlier: Csr, earlier_names: dict[int, str]
+) -> list[int]:
+    """Return each anchor's dimension in an earlier model: its own, or the one its nodes favour."""
+    taken, dim = {name: index for index, name in earlier_names.items()}, earlier.shape[1]
+    for name in [name for name in anchors if name not in taken]:
+        if len(taken) == dim:
+            raise ParameterError(f"every dimension has a name, so none is left for {name!r}")
+        theta = take_rows(earlier, anchors[name])
+        shares = np.bincount(theta.columns, theta.values, dim)
+        shares[[*taken.values()]] = -1
+        taken[name] = int(shares.argmax())
+    return [taken[name] for name in anchors]
+
+
 @dataclass(frozen=True)
 class KnownLabels:
     """The labelled nodes' rows, which classes each has, and the classes' names."""
@@ -90,7 +105,8 @@ class KnownLabels:
 class Guidance:
     """All of it, in terms of the graph's rows."""
 
-    anchors: list[Rows]
+    anchors: dict[int, Rows]
+    """The rows that are tied to a dimension. Without an earlier model, those are the first."""
     labels: KnownLabels | None
     earlier: Csr | None
     names: dict[int, str]
@@ -108,15 +124,19 @@ class Guidance:
         """Match what the user gave to `nodes`."""
         rows = anchor_rows(nodes, anchors, dim)
         known = None if labels is None else KnownLabels.match(nodes, labels)
-        earlier = None if model is None else earlier_theta(model, nodes, dim)
-        names = {} if model is None else model.dimension_names_
-        return cls(rows, known, earlier, names | dict(enumerate(map(str, anchors or ()))))
+        named = dict(zip(map(str, anchors or ()), rows, strict=True))
+        earlier, names, indices = None, {}, [*range(len(named))]
+        if model is not None:
+            earlier, names = earlier_theta(model, nodes, dim), model.dimension_names_
+            indices = anchored_dimensions(named, earlier, names)
+        tied = dict(zip(indices, rows, strict=True))
+        return cls(tied, known, earlier, names | dict(zip(indices, named, strict=True)))
 
     def guides(self, nodes: int, dim: int) -> Csr:
         """Return each node's extra prior, which ties anchors to their dimensions."""
-        rows, sizes = np.concatenate(self.anchors), [*map(len, self.anchors)]
+        rows, sizes = np.concatenate([*self.anchors.values()]), [*map(len, self.anchors.values())]
         order = np.argsort(rows, kind="stable")
-        columns = np.repeat(np.arange(len(sizes), dtype=np.uint32), sizes)[order]
+        columns = np.repeat(np.array([*self.anchors], np.uint32), sizes)[order]
         offsets = np.searchsorted(rows[order], np.arange(nodes + 1)).astype(np.uintp)
         return Csr(offsets, columns, np.full(len(rows), ANCHOR_STRENGTH, np.float32), dim)
 
@@ -124,4 +144,4 @@ class Guidance:
         """Return the arrays that a checkpoint must have been made with."""
         labels = [self.labels.rows, self.labels.truth] if self.labels else []
         earlier = [self.earlier.columns, self.earlier.values] if self.earlier else []
-        return [*self.anchors, *labels, *earlier]
+        return [*self.anchors.values(), *labels, *earlier]

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from hine._core import dense
-from hine.arrays import Doubles, Floats, Mask, row_blocks, scale_to_unit_length
+from hine.arrays import Floats, Mask, row_blocks, scale_to_unit_length
 from hine.embedding import Embedding
 from hine.models.hine.guidance import KnownLabels
+from hine.models.regression import fit_one_vs_rest
 from hine.models.smoothing import smooth_shards
 from hine.shards import Shards
 
@@ -60,11 +61,11 @@ def _guess(known: KnownLabels, vectors: Floats, peers: Mask, *, exclusive: bool)
     def features(rows: Any) -> Floats:
         return scale_to_unit_length(scale_to_unit_length(np.array(vectors[rows])) - middle)
 
-    weights = _regression(features(known.rows).astype(np.float64), known.truth)
-    logits = np.empty((len(vectors), len(weights)), np.float32)
+    weights, intercepts = fit_one_vs_rest(features(known.rows).astype(np.float64), known.truth)
+    logits = np.empty((len(vectors), len(intercepts)), np.float32)
     centres = 5 * known.truth.T @ features(known.rows)
     for rows in blocks:
-        logits[rows] = (own := features(rows)) @ weights[:, :-1].T + weights[:, -1]
+        logits[rows] = (own := features(rows)) @ weights + intercepts
         chances = expit(logits[rows][peers[rows]])
         centres += (chances / chances.sum(axis=1, keepdims=True)).T @ own[peers[rows]]
     for rows in blocks if exclusive else ():
@@ -72,17 +73,3 @@ def _guess(known: KnownLabels, vectors: Floats, peers: Mask, *, exclusive: bool)
         logits[rows] += _CENTRE_PULL * (cosines - cosines.max(axis=1, keepdims=True))
     expit(logits, out=logits)
     return logits
-
-
-def _regression(features: Doubles, truth: Mask) -> Doubles:
-    """Return each class's weights and then its bias, one class against the rest."""
-    from sklearn.linear_model import LogisticRegression
-
-    weights = np.zeros((truth.shape[1], features.shape[1] + 1))
-    for row, column in zip(weights, truth.T, strict=True):
-        if column.all():
-            row[-1] = 30
-        else:
-            fit = LogisticRegression(C=10, solver="liblinear", random_state=0).fit(features, column)
-            row[:-1], row[-1] = fit.coef_[0], fit.intercept_[0]
-    return weights

@@ -2,28 +2,76 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hine._core import Csr, Workers, graph
-from hine.arrays import Codes, Doubles, Rows, row_blocks
+from hine._core import Csr, Workers, dense, graph
+from hine.arrays import Codes, Doubles, Floats, Mask, Rows, row_blocks
 from hine.errors import InputError
+from hine.graph.edges import find_relations
 from hine.models.hine.dimensions import Components
 from hine.models.hine.explanations import ExplainedRanking, Explanation, introduce
 from hine.nodes import Nodes
-from hine.sparse import to_scipy
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
+from hine.sparse import dense_rows
 
 _PRIOR_LINKS = 2
 """Added to each node's links in a relation, since one with none so far may yet get some."""
 _STRAY_SHARE = 0.05
 """Links that follow popularity alone, beside those that follow the dimensions."""
+
+
+@dataclass(frozen=True)
+class _Relation:
+    """One relation's links, and its ψ, which is made a few rows at a time."""
+
+    starts: Rows
+    ends: Rows
+    arrivals: Csr
+    """The links by their ends."""
+    theta: Csr
+    kinds: Codes
+    totals: Floats
+    """The links that lead to each type from each dimension."""
+
+    @classmethod
+    def of(cls, starts: Rows, ends: Rows, theta: Csr, kinds: Codes) -> _Relation:
+        workers, types = Workers(), np.arange(int(kinds.max()) + 1, dtype=np.uint32)
+
+        def links_by(rows: Rows, count: int) -> Csr:
+            size = max(count, len(kinds))
+            square = graph.adjacency(workers, (size, rows, starts, None, None), [False])
+            return Csr(square.offsets[: count + 1], square.columns, square.values, len(kinds))
+
+        totals = dense.product_rows(workers, links_by(types[kinds[ends]], len(types)), types, theta)
+        return cls(
+            starts, ends, links_by(ends, len(kinds)), theta, kinds, np.maximum(totals, 1e-30)
+        )
+
+    def psi(self, nodes: NDArray[np.integer]) -> Iterator[tuple[slice, Floats]]:
+        """Yield blocks of `nodes`, each with its rows of ψ. Equal nodes had best be together."""
+        workers = Workers()
+        for block in row_blocks(len(nodes), self.theta.shape[1]):
+            rows, repeats = np.unique(nodes[block].astype(np.uint32), return_inverse=True)
+            links = dense.product_rows(workers, self.arrivals, rows, self.theta)
+            yield block, (links / self.totals[self.kinds[rows]])[repeats]
+
+    def log_expected(self, starts: NDArray[np.integer], ends: NDArray[np.integer]) -> Doubles:
+        """Return the logarithm of the number of links expected from each start to its end."""
+        leaving, arriving = (
+            np.bincount(side, minlength=len(self.kinds)) + _PRIOR_LINKS
+            for side in (self.starts, self.ends)
+        )
+        order, chances = np.argsort(ends), _STRAY_SHARE * arriving[ends] / arriving.sum()
+        for block, psi in self.psi(ends[order]):
+            pairs = order[block]
+            chances[pairs] += np.vecdot(dense_rows(self.theta, starts[pairs]), psi)
+        logs: Doubles = np.log(leaving[starts] * chances)
+        return logs
 
 
 class Links:
@@ -34,13 +82,13 @@ class Links:
     """
 
     def __init__(self, nodes: Nodes, theta: Csr, edges: dict[str, Any]) -> None:
-        self.nodes, self._theta = nodes, theta
+        self.nodes, self.theta = nodes, theta
         self.sources: Rows = edges["sources"]
         self.targets: Rows = edges["targets"]
         self.codes: Codes = edges["relation_codes"]
         self.relations: tuple[str, ...] = edges["relation_names"]
         self.directed: list[str] = edges["directed"]
-        self._last: dict[str, tuple[csr_array, csr_array]] = {}
+        self._last: dict[str, _Relation] = {}
 
     @cached_property
     def neighbours(self) -> Csr:
@@ -48,72 +96,50 @@ class Links:
         edges = (len(self.nodes), self.sources, self.targets, None, None)
         return graph.adjacency(Workers(), edges, [True])
 
-    @cached_property
-    def theta(self) -> csr_array:
-        return to_scipy(self._theta)
+    def _relation(self, name: str) -> _Relation:
+        """Return a relation. Its links lead both ways, unless it is directed within a type."""
+        if (relation := self._last.get(name)) is None:
+            [code], kinds = find_relations(self.relations, name), self.nodes.type_codes
+            sources, targets = self.sources[own := self.codes == code], self.targets[own]
+            back = (kinds[sources] != kinds[targets]) | (name not in self.directed)
+            starts, ends = np.r_[sources, targets[back]], np.r_[targets, sources[back]]
+            relation = _Relation.of(starts, ends, self.theta, kinds)
+            self._last = {name: relation}
+        return relation
 
-    def _of(self, relation: str) -> tuple[csr_array, csr_array]:
-        """Return one relation's links, from row to column, and its ψ with a row for each node."""
-        from scipy.sparse import csr_array
-
-        if relation not in self.relations:
-            known = ", ".join(self.relations)
-            raise InputError(f"there is no relation {relation!r}; the relations are {known}")
-        if relation not in self._last:
-            own, kinds, size = (
-                self.codes == self.relations.index(relation),
-                self.nodes.type_codes,
-                len(self.nodes),
-            )
-            sources, targets = self.sources[own], self.targets[own]
-            back = (kinds[sources] != kinds[targets]) | (relation not in self.directed)
-            ends = np.r_[sources, targets[back]], np.r_[targets, sources[back]]
-            links = csr_array((np.ones(len(ends[0]), np.float32), ends), (size, size))
-            psi = (links.T @ self.theta).tocsr()
-            cells = kinds.astype(np.int64).repeat(np.diff(psi.indptr)) * psi.shape[1] + psi.indices
-            psi.data /= np.bincount(cells, psi.data)[cells]
-            self._last = {relation: (links, psi)}
-        return self._last[relation]
-
-    def suggest(self, row: int, relation: str, k: int, components: Components) -> ExplainedRanking:
-        """Return the `k` likeliest new partners of a node. See `HINE.suggest`."""
-        links, psi = self._of(relation)
-        kinds, offsets = self.nodes.type_codes, self.neighbours.offsets
-        linked = np.diff(links.indptr) > 0
-        starts = np.array([row])
-        if kinds[row] not in kinds[linked]:
-            starts = self.neighbours.columns[offsets[row] : offsets[row + 1]]
-        wanted = np.isin(kinds, kinds[links[linked & np.isin(kinds, kinds[starts])].indices])
+    def _open_ends(self, row: int, name: str) -> Mask:
+        """Mark the nodes of the types that a relation leads to from `row`, less its partners."""
+        relation, kinds = self._relation(name), self.nodes.type_codes
+        starts, start_kinds = np.array([row]), kinds[relation.starts]
+        if kinds[row] not in start_kinds:
+            starts = np.r_[self.targets[self.sources == row], self.sources[self.targets == row]]
+        wanted = np.isin(kinds, kinds[relation.ends[np.isin(start_kinds, kinds[starts])]])
         if not wanted.any():
             raise InputError(
-                f"{relation!r} leads nowhere from {introduce(self.nodes, row)} or its neighbours"
+                f"{name!r} leads nowhere from {introduce(self.nodes, row)} or its neighbours"
             )
-        wanted[links[starts].indices] = wanted[row] = False
-        theta = self.theta[[row]].toarray()[0]
-        chances = psi @ theta * wanted
-        best = [int(at) for at in np.argsort(-chances, kind="stable")[:k] if chances[at] > 0]
+        wanted[relation.ends[np.isin(relation.starts, starts)]] = wanted[row] = False
+        return wanted
+
+    def suggest(self, row: int, name: str, k: int, components: Components) -> ExplainedRanking:
+        """Return the `k` likeliest new partners of a node in a relation. See `HINE.suggest`."""
+        relation, ends = self._relation(name), np.flatnonzero(self._open_ends(row, name))
+        [theta], chances = dense_rows(self.theta, np.array([row])), np.zeros(len(ends))
+        for block, psi in relation.psi(ends):
+            chances[block] = np.vecdot(psi, theta)
+        best = ends[np.argsort(-chances, kind="stable")[: min(k, np.count_nonzero(chances))]]
+        parts = (each for _, psi in relation.psi(best) for each in psi * theta)
         reasons = [
-            Explanation.of(introduce(self.nodes, at), psi[[at]].toarray()[0] * theta, components)
-            for at in best
+            Explanation.of(introduce(self.nodes, end), each, components)
+            for end, each in zip(best, parts, strict=True)
         ]
         return ExplainedRanking(self.nodes, best, reasons)
 
     def score(
-        self, sources: NDArray[np.integer], targets: NDArray[np.integer], relation: str
+        self, sources: NDArray[np.integer], targets: NDArray[np.integer], name: str
     ) -> Doubles:
         """Return the logarithm of the number of links of a relation expected between each pair."""
-        links, psi = self._of(relation)
-        leaving, arriving = links.sum(axis=1) + _PRIOR_LINKS, links.sum(axis=0) + _PRIOR_LINKS
-
-        def expected(starts: NDArray[np.integer], ends: NDArray[np.integer]) -> Doubles:
-            chances = np.empty(len(starts))
-            for pairs in row_blocks(len(starts), 8):
-                chances[pairs] = self.theta[starts[pairs]].multiply(psi[ends[pairs]]).sum(axis=1)
-            logs: Doubles = np.log(
-                leaving[starts] * (chances + _STRAY_SHARE * arriving[ends] / arriving.sum())
-            )
-            return logs
-
-        if relation in self.directed:
+        expected = self._relation(name).log_expected
+        if name in self.directed:
             return expected(sources, targets)
         return (expected(sources, targets) + expected(targets, sources)) / 2

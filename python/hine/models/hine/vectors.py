@@ -21,17 +21,18 @@ def column_means(shards: Shards, table: Floats) -> Floats:
     return (sums / _core.dense.SUM_UNIT / max(count, 1)).astype(np.float32)
 
 
-def spread_log_ratios(shards: Shards, table: Floats, steps: int) -> Floats:
+def spread_log_ratios(shards: Shards, table: Floats, steps: int, *, lean: bool = False) -> Floats:
     """Return the log-ratios of a table of shares, which is used up, after `steps` of smoothing."""
     means = column_means(shards, table)
-    table = smooth_shards(shards, table, len(means), steps)
+    table = smooth_shards(shards, table, len(means), steps, lean=lean)
     return shards.each(_log_ratios, shards.writable(table), means)
 
 
 def vectors_of(shards: Shards, memberships: Floats, dim: int, steps: int) -> Floats:
     """Return the vectors for `memberships`, which are used up."""
-    table = spread_log_ratios(shards, memberships, steps // 3)
-    table = smooth_shards(shards, table, dim, steps - steps // 3)
+    # A fit's memory peaks here, beside all that it has learned.
+    table = spread_log_ratios(shards, memberships, steps // 3, lean=True)
+    table = smooth_shards(shards, table, dim, steps - steps // 3, lean=True)
     return shards.each(_less_background, shards.writable(table))
 
 

@@ -20,13 +20,13 @@ from hine.errors import InputError, ParameterError
 from hine.files import PathLike
 from hine.graph import Graph
 from hine.models.checkpoint import Checkpoint, resumable
-from hine.models.parameters import param
 from hine.models.skipgram.buckets import Buckets, Runner
 from hine.models.skipgram.cluster import ClusterRunner, ClusterTraining, vectors_by_shard
 from hine.models.skipgram.estimator import PairEstimator
 from hine.models.skipgram.layout import Layout, padded
 from hine.models.skipgram.rounds import Order, Trained, Training
 from hine.models.smoothing import smooth_shards
+from hine.parameters import param
 from hine.sparse import take_rows
 
 
@@ -91,11 +91,8 @@ class EdgeEstimator(PairEstimator):
             bounds, shards = graph.bounds, self._partitioned_edges(graph)
         training = self._plan(ClusterTraining, runner, shards, bounds)
         del shards
-        losses, layout, parts = (
-            training.run(Checkpoint()),
-            training.buckets.layout,
-            training.finish(),
-        )
+        losses = training.run(Checkpoint())
+        layout, parts = training.buckets.layout, training.finish()
         del training
         if out is None:
             self._keep(workers, cast(Graph, graph), _collect(layout, runner.fetch(parts)), losses)

@@ -11,12 +11,12 @@ from hine.arrays import Doubles, Floats, scale_to_unit_length
 from hine.cluster import PartitionedGraph
 from hine.embedding import Embedding
 from hine.errors import InputError
-from hine.graph import Graph
+from hine.graph import Graph, require_graph
 from hine.models.base import Estimator
-from hine.models.parameters import param
-from hine.models.skipgram.newcomers import Newcomers
+from hine.models.newcomers import Newcomers
 from hine.models.smoothing import smooth
 from hine.models.weights import adjacency, relation_factors, relation_scales, scaled_weights
+from hine.parameters import param
 
 
 class PairEstimator(Estimator):
@@ -44,8 +44,7 @@ class PairEstimator(Estimator):
         on `graph` alone, so it need hold only the new edges.
         """
         known = self.embedding_
-        if not isinstance(graph, Graph):
-            raise InputError(f"transform takes a hine.Graph, not a {type(graph).__name__}")
+        require_graph(graph, "transform")
         fallback = relation_scales(graph, balanced=self.balanced)
         if not self.balanced:
             fallback[:] = max(self.relation_scales_.values())

@@ -1,10 +1,12 @@
 //! Work on tables of vectors, one row per node.
 
 mod nearest;
+mod product;
 mod smooth;
 mod sums;
 
 pub use nearest::{Nearest, nearest};
+pub use product::product_rows;
 pub use smooth::smooth;
 pub use sums::{SUM_UNIT, group_sums, largest_shares};
 

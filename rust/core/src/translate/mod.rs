@@ -1,7 +1,7 @@
 //! Translation models of knowledge graphs: TransE, TransH, TransR and PTransE.
 //!
 //! Each holds a triple (h, r, t) true when ‖P_r(h) + r − P_r(t)‖ is small. They differ in the
-//! [`Projection`] P_r, and PTransE adds a loss on paths of relations.
+//! [`Projection`] P_r, and PTransE adds a loss on paths of relations, and [`Bonuses`] from them.
 
 mod batch;
 mod bucket;
@@ -15,6 +15,7 @@ mod path_loss;
 mod paths;
 mod projection;
 mod rank;
+mod rules;
 mod schedule;
 mod train;
 
@@ -22,8 +23,10 @@ pub use loss::Loss;
 pub use model::Model;
 pub use norm::Norm;
 pub use path_loss::Composition;
+pub use paths::Step;
 pub use projection::Projection;
 pub use rank::rank;
+pub use rules::{Bonuses, Rule, find_rules};
 pub use train::{Settings, Trained, train};
 
 use crate::edges::EdgeList;

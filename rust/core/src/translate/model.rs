@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::matrix::{Matrix, add_scaled};
 use super::projection::Points;
-use super::{End, Norm, Projection, Triple, group, triples};
+use super::{Bonuses, End, Norm, Projection, Triple, group, triples};
 use crate::dense::Table;
 use crate::edges::EdgeList;
 use crate::error::ensure;
@@ -18,6 +18,7 @@ pub struct Model<'a> {
     projections: &'a [f32],
     projection: Projection,
     pub(super) norm: Norm,
+    pub(super) bonuses: Option<&'a Bonuses>,
 }
 
 impl<'a> Model<'a> {
@@ -27,6 +28,7 @@ impl<'a> Model<'a> {
         translations: Table<'a>,
         (projection, projections): (Projection, &'a [f32]),
         norm: Norm,
+        bonuses: Option<&'a Bonuses>,
     ) -> Result<Self> {
         let dim = entities.width();
         ensure(translations.width() == dim, "entities and relations differ in width")?;
@@ -35,10 +37,12 @@ impl<'a> Model<'a> {
                 == Some(projections.len()),
             "the projections do not fit the relations",
         )?;
-        Ok(Self { entities, translations, projections, projection, norm })
+        let fits = |bonuses: &Bonuses| bonuses.entities() == entities.rows();
+        ensure(bonuses.is_none_or(fits), "the paths do not fit the entities")?;
+        Ok(Self { entities, translations, projections, projection, norm, bonuses })
     }
 
-    /// ‖P(h) + r − P(t)‖ for each edge.
+    /// ‖P(h) + r − P(t)‖ for each edge, less any bonus.
     pub fn distances(&self, edges: &EdgeList, job: &Job) -> Result<Vec<f32>> {
         let sorted = self.by_relation(edges, job)?;
         let measure = |piece: &[(u32, Triple)]| {
@@ -49,8 +53,9 @@ impl<'a> Model<'a> {
             dispatch!(job.level, simd => {
                 let queries = frame.queries(simd, heads, End::Tail);
                 let tails = frame.project(simd, tails);
-                for row in 0..piece.len() {
-                    found.push(self.norm.distance(simd, queries.row(row), tails.row(row)));
+                for (row, &(_, triple)) in piece.iter().enumerate() {
+                    let bonus = self.bonuses.map_or(0.0, |bonuses| bonuses.of(triple));
+                    found.push(self.norm.distance(simd, queries.row(row), tails.row(row)) - bonus);
                 }
             });
             job.check().map(|()| found)

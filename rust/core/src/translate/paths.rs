@@ -1,4 +1,4 @@
-//! Paths of two steps between the ends of triples, drawn in proportion to their reliability.
+//! Paths of two steps between entities, and draws of them in proportion to their reliability.
 
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
@@ -12,7 +12,7 @@ use crate::{Job, Result};
 pub const TRIPLES_PER_PATH: usize = 64;
 
 /// A relation followed forwards, or backwards, when its vector is negated.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Step {
     pub relation: u16,
     pub backwards: bool,
@@ -21,6 +21,10 @@ pub struct Step {
 impl Step {
     pub fn sign(self) -> f32 {
         if self.backwards { -1.0 } else { 1.0 }
+    }
+
+    pub fn reversed(self) -> Self {
+        Self { backwards: !self.backwards, ..self }
     }
 }
 
@@ -34,22 +38,26 @@ pub struct Path {
 
 /// One way out of an entity, and how many leave it by the same step.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Link {
-    target: u32,
-    step: Step,
+pub struct Link {
+    pub target: u32,
+    pub step: Step,
     fan: u32,
 }
 
 /// Every entity's links, sorted by target.
-pub struct PathFinder<'a> {
-    triples: &'a [Triple],
+#[derive(Debug)]
+pub struct PathFinder {
     links: Vec<Link>,
     offsets: Vec<usize>,
 }
 
-impl<'a> PathFinder<'a> {
-    pub fn new(triples: &'a [Triple], entities: usize, job: &Job) -> Result<Self> {
-        let both_ways = triples.iter().flat_map(|&Triple { relation, head, tail }| {
+impl PathFinder {
+    pub fn new(
+        triples: impl Iterator<Item = Triple> + Clone,
+        entities: usize,
+        job: &Job,
+    ) -> Result<Self> {
+        let both_ways = triples.flat_map(|Triple { relation, head, tail }| {
             [(head, tail, false), (tail, head, true)].map(|(source, target, backwards)| {
                 let step = Step { relation: relation as u16, backwards };
                 (source as usize, Link { target, step, fan: 0 })
@@ -69,10 +77,14 @@ impl<'a> PathFinder<'a> {
         for count in counts {
             offsets.push(offsets[offsets.len() - 1] + count);
         }
-        Ok(Self { triples, links, offsets })
+        Ok(Self { links, offsets })
     }
 
-    fn links(&self, entity: u32) -> &[Link] {
+    pub fn entities(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    pub fn links(&self, entity: u32) -> &[Link] {
         &self.links[self.offsets[entity as usize]..self.offsets[entity as usize + 1]]
     }
 
@@ -84,7 +96,7 @@ impl<'a> PathFinder<'a> {
 
     /// Every way from `head` to `tail` through a third entity, with its reliability: the part that
     /// arrives of a resource which leaves `head` and splits evenly at each step (PCRA).
-    fn ways(&self, head: u32, tail: u32) -> Vec<([Step; 2], f64)> {
+    pub fn ways(&self, head: u32, tail: u32) -> Vec<([Step; 2], f64)> {
         let [fewer, more] = match self.links(head).len() <= self.links(tail).len() {
             true => [head, tail],
             false => [tail, head],
@@ -105,11 +117,11 @@ impl<'a> PathFinder<'a> {
     }
 
     /// Draws an epoch's paths: each from a random triple, if that has any.
-    pub fn sample(&self, mut random: Stream, job: &Job) -> Result<Vec<Path>> {
+    pub fn sample(&self, triples: &[Triple], mut random: Stream, job: &Job) -> Result<Vec<Path>> {
         let mut paths = Vec::new();
-        for _ in 0..self.triples.len().div_ceil(TRIPLES_PER_PATH) {
+        for _ in 0..triples.len().div_ceil(TRIPLES_PER_PATH) {
             let [triple, other] =
-                [(); 2].map(|()| self.triples.choose(&mut random).expect("there are triples"));
+                [(); 2].map(|()| triples.choose(&mut random).expect("there are triples"));
             let ways = self.ways(triple.head, triple.tail);
             if let Ok(&(steps, _)) = ways.choose_weighted(&mut random, |way| way.1) {
                 paths.push(Path { steps, relation: triple.relation, rival: other.relation });
@@ -128,7 +140,7 @@ mod tests {
     fn reliability_is_the_resource_that_arrives() {
         let triples = [(0, 0, 1), (0, 0, 2), (0, 0, 5), (1, 1, 3), (1, 1, 4), (3, 2, 2), (0, 3, 3)]
             .map(|(head, relation, tail)| Triple { relation, head, tail });
-        let finder = PathFinder::new(&triples, 6, &Job::default()).unwrap();
+        let finder = PathFinder::new(triples.into_iter(), 6, &Job::default()).unwrap();
         let step = |relation, backwards| Step { relation, backwards };
         let through_one = ([step(0, false), step(1, false)], 1.0 / 3.0 / 2.0);
         let through_two = ([step(0, false), step(2, true)], 1.0 / 3.0);

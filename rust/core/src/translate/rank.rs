@@ -31,8 +31,8 @@ pub fn rank(
     let rank_piece = |piece: &[(u32, Triple)]| {
         let frame = model.frame(piece[0].1.relation);
         let ends = dispatch!(job.level, simd => [
-            Queries::new(simd, model.norm, &frame, piece, &answers.0),
-            Queries::new(simd, model.norm, &frame, piece, &answers.1),
+            Queries::new(simd, model, &frame, piece, &answers.0),
+            Queries::new(simd, model, &frame, piece, &answers.1),
         ]);
         let count = |candidates: &[u32]| {
             let mut ahead = vec![[0.0; 2]; piece.len()];
@@ -101,13 +101,15 @@ struct Queries<'a> {
     /// The distance to each one's own answer.
     truths: Vec<Line>,
     answers: Vec<&'a [(u32, u32, u32)]>,
+    /// For each one, the entities that paths bring nearer, in order, and by how much.
+    nearer: Vec<Vec<(u32, f32)>>,
 }
 
 impl<'a> Queries<'a> {
     #[inline(always)]
     fn new<S: Simd>(
         simd: S,
-        norm: Norm,
+        &Model { norm, bonuses, .. }: &Model,
         frame: &Frame,
         piece: &[(u32, Triple)],
         answers: &'a Answers,
@@ -116,12 +118,17 @@ impl<'a> Queries<'a> {
         let vectors = frame.queries(simd, ends.clone().map(|ends| ends.0), answers.end);
         let own = frame.project(simd, ends.map(|ends| ends.1));
         let mut truths = vec![Line::default(); piece.len().div_ceil(LANES)];
-        for row in 0..piece.len() {
-            truths[row / LANES].0[row % LANES] =
-                norm.distance(simd, vectors.row(row), own.row(row));
+        let mut nearer = vec![Vec::new(); piece.len()];
+        for (row, &(_, triple)) in piece.iter().enumerate() {
+            let truth = &mut truths[row / LANES].0[row % LANES];
+            *truth = norm.distance(simd, vectors.row(row), own.row(row));
+            if let Some(bonuses) = bonuses {
+                *truth -= bonuses.of(triple);
+                nearer[row] = bonuses.around(triple, answers.end);
+            }
         }
         let answers = piece.iter().map(|&(_, triple)| answers.to(triple)).collect();
-        Self { norm, vectors, truths, answers }
+        Self { norm, vectors, truths, answers, nearer }
     }
 
     /// For each query, how many false `candidates`, whose projections are `vectors`, come first.
@@ -134,6 +141,11 @@ impl<'a> Queries<'a> {
                 let queries = (&self.vectors, panel * LANES + lane);
                 self.norm.measure(simd, queries, vectors, &mut distances);
             }
+            for (lane, nearer) in self.nearer[panel * LANES..].iter().take(LANES).enumerate() {
+                for (row, (_, bonus)) in among(candidates, nearer, |near| near.0) {
+                    distances[row].0[lane] -= bonus;
+                }
+            }
             let (zero, truths) = (f32x16::splat(simd, 0.0), self.truths[panel].load(simd));
             let mut count = zero;
             for distances in &mut distances {
@@ -145,14 +157,23 @@ impl<'a> Queries<'a> {
             }
             counts[panel].store(count);
             for (lane, answers) in answers.iter().enumerate() {
-                let here = &answers[answers.partition_point(|fact| fact.2 < candidates[0])..];
-                for fact in here.iter().take_while(|fact| Some(&fact.2) <= candidates.last()) {
-                    if let Ok(row) = candidates.binary_search(&fact.2) {
-                        counts[panel].0[lane] -= std::mem::take(&mut distances[row].0[lane]);
-                    }
+                for (row, _) in among(candidates, answers, |fact| fact.2) {
+                    counts[panel].0[lane] -= std::mem::take(&mut distances[row].0[lane]);
                 }
             }
         }
         counts
     }
+}
+
+/// The `items` whose entity is one of the `candidates`, each after that one's position. Both rise.
+#[inline(always)]
+fn among<'a, T>(
+    candidates: &[u32],
+    items: &'a [T],
+    entity: fn(&T) -> u32,
+) -> impl Iterator<Item = (usize, &'a T)> {
+    let later = &items[items.partition_point(|item| entity(item) < candidates[0])..];
+    let here = later.iter().take_while(move |item| Some(&entity(item)) <= candidates.last());
+    here.filter_map(move |item| Some((candidates.binary_search(&entity(item)).ok()?, item)))
 }

@@ -165,13 +165,16 @@ fn run_epochs(
 ) -> Result<()> {
     let layout = Layout::new(entities.squares.len(), triples.len(), relations.len());
     let rounds = layout.parts - 1;
-    let finder = settings.paths.map(|_| PathFinder::new(triples, entities.squares.len(), job));
+    let finder = settings
+        .paths
+        .map(|_| PathFinder::new(triples.iter().copied(), entities.squares.len(), job));
     let finder = finder.transpose()?;
     let mut path_loss = settings.paths.map(|(kind, weight)| PathLoss::new(kind, weight, settings));
     let prepare = |epoch| {
         let plan = Plan::new(layout, triples, settings.stream(Purpose::Plan, epoch, 0), job)?;
         let random = settings.stream(Purpose::Paths, epoch, 0);
-        let paths = finder.as_ref().map(|finder| finder.sample(random, job)).transpose()?;
+        let paths =
+            finder.as_ref().map(|finder| finder.sample(triples, random, job)).transpose()?;
         Ok((plan, paths.unwrap_or_default()))
     };
     let mut prepared = prepare(0);

@@ -60,8 +60,19 @@ def param(default: Any, help: str, **allowed: Any) -> Any:
 
 
 def require_whole(name: str, value: Any, at_least: int, at_most: int | None = None) -> None:
-    """Raise `ParameterError` unless a method's argument is a whole number in a range."""
+    """Raise `ParameterError` unless an argument is a whole number in a range."""
     Parameter(None, "", at_least=at_least, at_most=at_most).check(name, "int", value)
+
+
+def require_choice(name: str, value: object, choices: Sequence[str]) -> None:
+    """Raise `ParameterError` unless an argument is one of the `choices`."""
+    Parameter(None, "", choices=choices).check(name, "str", value)
+
+
+def require_share(name: str, value: object) -> None:
+    """Raise `ParameterError` unless an argument is strictly between 0 and 1."""
+    if not (isinstance(value, Real) and 0 < float(value) < 1):
+        raise ParameterError(f"{name} must be a share between 0 and 1, like 0.1, not {value!r}")
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
