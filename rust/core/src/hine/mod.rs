@@ -8,6 +8,7 @@
 //! over all nodes are kept in fixed point, where order does not matter.
 
 mod dirichlet;
+mod packed;
 mod supervision;
 mod tally;
 mod theta;
@@ -21,14 +22,14 @@ pub use supervision::{Softmax, evidence_width};
 pub use theta::{ThetaDraw, ThetaStep, resample_theta};
 pub use tokens::{TokenDraw, TokenStep, count_tokens, first_tokens, resample_tokens};
 
+use self::packed::Packed;
 use crate::error::ensure;
-use crate::simd::prefetch;
 use crate::{Csr, Job, Result};
 
 /// Tokens in one share of work. Longer rows are handled in pieces of this size.
 const PIECE: usize = 1 << 12;
 /// How many tokens ahead to prefetch.
-const AHEAD: usize = 8;
+const AHEAD: usize = 16;
 /// The fixed-point value of 1 in the η gradient.
 pub const GRADIENT_UNIT: f32 = (1u64 << 31) as f32;
 
@@ -55,16 +56,11 @@ impl Shard<'_> {
         ensure((1..=1 << 16).contains(&theta.width()), "dim is out of range")
     }
 
-    /// Asks for the θ rows of the tokens shortly after `token`: first their places, then the rows.
+    /// Asks for the θ row of a token shortly after `token`.
     #[inline(always)]
-    fn prefetch(&self, theta: &Csr, token: usize) {
-        if let Some(later) = self.tokens.columns().get(token..=token + 2 * AHEAD) {
-            prefetch(theta.offsets().as_ptr().wrapping_add(later[2 * AHEAD] as usize));
-            let row = theta.span(later[AHEAD] as usize);
-            for entry in [row.start, row.end] {
-                prefetch(theta.columns().as_ptr().wrapping_add(entry));
-                prefetch(theta.values().as_ptr().wrapping_add(entry));
-            }
+    fn prefetch(&self, theta: &Packed, token: usize) {
+        if let Some(&later) = self.tokens.columns().get(token + AHEAD) {
+            theta.prefetch(later);
         }
     }
 }

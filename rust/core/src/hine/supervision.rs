@@ -6,6 +6,7 @@
 use fearless_simd::{f32x4, prelude::*};
 
 use super::GRADIENT_UNIT;
+use super::packed::Row;
 use super::tally::Tally;
 use crate::Result;
 use crate::dense::Table;
@@ -104,14 +105,14 @@ impl Softmax {
         logits.as_flattened().iter().position(|&logit| logit == top) == Some(class)
     }
 
-    /// A number ρ such that Eq. 9's last factor is at least ρ times as large in any dimension as in
-    /// any other, for a token of this `weight`. It is 1 if the token's node has no class.
+    /// A number s such that, for a node's token of weight w, Eq. 9's last factor is at least
+    /// ρ = 1 − w·s times as large in any dimension as in any other. It is 0 if the node has no class.
     #[inline(always)]
-    pub(super) fn flatness(&self, evidence: &[f32], weight: f32) -> f32 {
-        1.0 - (weight * evidence[1] * self.spread).min(1.0)
+    pub(super) fn sway(&self, evidence: &[f32]) -> f32 {
+        evidence[1] * self.spread
     }
 
-    /// Eq. 9's last factor: p(the node's class) with the token in each of `dimensions`.
+    /// Eq. 9's last factor: p(the node's class) with the token in each dimension of `theta`.
     ///
     /// With f the token's share of its node's weight and a = η·z̄ of the node's other tokens, the
     /// logits are f·η + c·a. Eq. 7 gives c = 1 − f; `as_printed` has c = −f.
@@ -122,7 +123,7 @@ impl Softmax {
         evidence: &[f32],
         (current, weight): (u32, f32),
         as_printed: bool,
-        dimensions: &[u32],
+        theta: Row,
         factors: &mut [f32],
     ) {
         let (head, logits) = evidence.as_chunks::<4>().0.split_at(1);
@@ -136,7 +137,7 @@ impl Softmax {
         };
         let own = self.row(current);
         let own_class = logits.as_flattened()[class] - share * own.as_flattened()[class];
-        for (factor, &dimension) in factors.iter_mut().zip(dimensions) {
+        for (factor, (dimension, _)) in factors.iter_mut().zip(theta.entries()) {
             let (row, mut sum) = (self.row(dimension), f32x4::splat(simd, 0.0));
             for (((&eta, &own), &logits), &padding) in
                 row.iter().zip(own).zip(logits).zip(&self.padding)

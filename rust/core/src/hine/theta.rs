@@ -6,6 +6,7 @@ use fearless_simd::{dispatch, prelude::*};
 use rayon::prelude::*;
 
 use super::dirichlet::Dirichlet;
+use super::packed::Packed;
 use super::supervision::{Softmax, evidence_width};
 use super::tally::Tally;
 use super::{PIECE, Shard};
@@ -62,7 +63,7 @@ pub fn resample_theta(step: &ThetaStep, mean: Option<&mut [f32]>, job: &Job) -> 
         if classes > 0 { evidence_width(classes) } else { 0 },
         if mean.is_some() { dim } else { 0 },
     );
-    let blocks = tokens.blocks(PIECE);
+    let (last, blocks) = (Packed::new(step.theta, |_| 0.0, job)?, tokens.blocks(PIECE));
     let mut evidence = vec![0.0; tokens.rows() * evidence_width];
     let mut thetas = vec![Csr::empty(dim); blocks.len()];
     let evidences = split(&mut evidence, blocks.iter().map(|rows| rows.len() * evidence_width));
@@ -72,13 +73,21 @@ pub fn resample_theta(step: &ThetaStep, mean: Option<&mut [f32]>, job: &Job) -> 
         .try_fold(
             || Sums::new(dim, classes),
             |mut sums, (rows, theta, evidence, mean)| {
-                dispatch!(job.level, simd => step.draw_rows(simd, rows, theta, evidence, mean, &mut sums));
+                let out = Block { theta, evidence, mean };
+                dispatch!(job.level, simd => step.draw_rows(simd, &last, rows, out, &mut sums));
                 job.check().map(|()| sums)
             },
         )
         .try_reduce(|| Sums::new(dim, classes), |a, b| Ok(a.join(&b)))?;
     let Sums { totals, gradient, right, supervised } = sums;
     Ok(ThetaDraw { theta: Csr::stack(thetas, dim), evidence, totals, gradient, right, supervised })
+}
+
+/// Where the results of some rows go.
+struct Block<'a> {
+    theta: &'a mut Csr,
+    evidence: &'a mut [f32],
+    mean: &'a mut [f32],
 }
 
 struct Sums {
@@ -128,10 +137,9 @@ impl ThetaStep<'_> {
     fn draw_rows<S: Simd>(
         &self,
         simd: S,
+        last: &Packed,
         rows: Range<usize>,
-        theta: &mut Csr,
-        evidence: &mut [f32],
-        mean: &mut [f32],
+        Block { theta, evidence, mean }: Block,
         sums: &mut Sums,
     ) {
         let (tokens, dim) = (self.shard.tokens, self.theta.width());
@@ -175,7 +183,7 @@ impl ThetaStep<'_> {
             alpha.add_span(
                 tokens.span(row),
                 #[inline(always)]
-                |alpha, span| self.add_prior(alpha, span),
+                |alpha, span| self.add_prior(alpha, last, span),
             );
             let dimensions = alpha.drain(dirichlet.reset(alpha.len()));
             let mean = mean.get_mut(index * dim..(index + 1) * dim);
@@ -203,21 +211,15 @@ impl ThetaStep<'_> {
 
     /// The parameter of the Markov random field's prior (Eq. 6).
     #[inline(always)]
-    fn add_prior(&self, alpha: &mut Tally, span: Range<usize>) {
+    fn add_prior(&self, alpha: &mut Tally, theta: &Packed, span: Range<usize>) {
         let tokens = self.shard.tokens;
         for token in span {
-            self.shard.prefetch(self.theta, token);
+            self.shard.prefetch(theta, token);
             if let Some(&later) = self.mirror.get(token + 32) {
                 prefetch(self.z.as_ptr().wrapping_add(later as usize));
             }
-            let (weight, (dimensions, shares)) =
-                (tokens.values()[token], self.theta.row(tokens.columns()[token] as usize));
-            alpha.add(
-                dimensions
-                    .iter()
-                    .zip(shares)
-                    .map(|(&dimension, share)| (dimension, weight * share)),
-            );
+            let (weight, neighbour) = (tokens.values()[token], tokens.columns()[token] as usize);
+            alpha.add(theta.row(neighbour).entries().map(|(at, share)| (at, weight * share)));
         }
     }
 }

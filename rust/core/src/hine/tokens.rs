@@ -6,13 +6,14 @@ use std::ops::Range;
 use fearless_simd::{dispatch, f32x8, f32x16, prelude::*};
 use rayon::prelude::*;
 
+use super::packed::Packed;
 use super::supervision::{Softmax, evidence_width};
 use super::tally::Tally;
-use super::{AHEAD, PIECE, Shard, pieces};
+use super::{PIECE, Shard, pieces};
 use crate::dense::Table;
 use crate::error::{ensure, ensure_below};
 use crate::random::{derive, key, unit};
-use crate::simd::{ln, prefetch};
+use crate::simd::ln;
 use crate::{Csr, Job, Result};
 
 /// Running sums that are searched at once.
@@ -57,13 +58,19 @@ impl TokenDraw {
 /// Draws every token's dimension anew, given the last draw of all the others.
 pub fn resample_tokens(step: &TokenStep, job: &Job) -> Result<(Vec<u16>, TokenDraw)> {
     step.check()?;
+    let sway = |row| {
+        let supervision = step.supervision.as_ref();
+        supervision.map_or(0.0, |(softmax, evidence, _)| softmax.sway(evidence.row(row)))
+    };
+    let theta = Packed::new(step.theta, sway, job)?;
     let mut z = vec![0; step.shard.tokens.entries()];
     let seen = step
         .shard
         .tokens
         .blocks_with(PIECE, &mut z)
         .map(|(rows, out)| {
-            job.check().map(|()| dispatch!(job.level, simd => step.draw_rows(simd, rows, out)))
+            job.check()?;
+            Ok(dispatch!(job.level, simd => step.draw_rows(simd, &theta, rows, out)))
         })
         .try_reduce(TokenDraw::default, |a, b| Ok(a.join(b)))?;
     Ok((z, seen))
@@ -112,7 +119,13 @@ impl TokenStep<'_> {
     }
 
     #[inline(always)]
-    fn draw_rows<S: Simd>(&self, simd: S, rows: Range<usize>, out: &mut [u16]) -> TokenDraw {
+    fn draw_rows<S: Simd>(
+        &self,
+        simd: S,
+        theta: &Packed,
+        rows: Range<usize>,
+        out: &mut [u16],
+    ) -> TokenDraw {
         let (tokens, dim) = (self.shard.tokens, self.theta.width());
         let unseen: Vec<_> =
             (0..dim as u32).map(|dimension| self.phi(dimension, 0.0, 0.0)).collect();
@@ -126,13 +139,13 @@ impl TokenStep<'_> {
                 scratch.phi[dimension as usize] = self.phi(dimension, count, 0.0);
             }
             if span.len() <= PIECE {
-                self.draw_span(simd, row, span, &counts, out, &mut scratch);
+                self.draw_span(simd, theta, (row, &counts), span, out, &mut scratch);
             } else {
                 let draw_piece = |(span, out): (Range<usize>, &mut [u16])| {
                     let mut own = Scratch::new(scratch.phi.clone(), out.len());
                     simd.vectorize(
                         #[inline(always)]
-                        || self.draw_span(simd, row, span, &counts, out, &mut own),
+                        || self.draw_span(simd, theta, (row, &counts), span, out, &mut own),
                     );
                     own.likelihoods
                 };
@@ -163,9 +176,9 @@ impl TokenStep<'_> {
     fn draw_span<S: Simd>(
         &self,
         simd: S,
-        row: usize,
+        theta: &Packed,
+        (row, counts): (usize, &Tally),
         span: Range<usize>,
-        counts: &Tally,
         out: &mut [u16],
         scratch: &mut Scratch,
     ) {
@@ -175,16 +188,16 @@ impl TokenStep<'_> {
         let (phi, done) = (&mut scratch.phi[..], scratch.likelihoods.len());
         scratch.likelihoods.resize(done + out.len(), 1.0);
         for ((token, out), likelihood) in span.zip(out).zip(&mut scratch.likelihoods[done..]) {
-            self.shard.prefetch(self.theta, token);
+            self.shard.prefetch(theta, token);
             let (owner, weight, current) = (
                 tokens.columns()[token] as usize,
                 tokens.values()[token],
                 u32::from(self.z[token]),
             );
-            let (dimensions, shares) = self.theta.row(owner);
+            let shares = theta.row(owner);
             let Some(odds) = scratch
                 .odds
-                .get_mut(..dimensions.len())
+                .get_mut(..shares.len())
                 .filter(|odds| (1..=phi.len()).contains(&odds.len()))
             else {
                 *out = current as u16;
@@ -192,35 +205,27 @@ impl TokenStep<'_> {
             };
             let with_own =
                 replace(&mut phi[current as usize], self.phi(current, counts.get(current), weight));
-            let terms = dimensions
-                .iter()
-                .zip(shares)
-                .map(|(&dimension, share)| share * phi[dimension as usize]);
+            let terms = shares.entries().map(|(dimension, share)| share * phi[dimension as usize]);
             *likelihood = accumulate(terms.clone(), odds);
             let bits = derive(row_key, (token - row_start) as u64);
             if let Some((softmax, evidence, as_printed)) = &self.supervision {
-                if let Some(&later) = tokens.columns().get(token + AHEAD) {
-                    prefetch(
-                        evidence.values().as_ptr().wrapping_add(later as usize * evidence.width()),
-                    );
-                }
                 // The conditional is ρ times the unsupervised one plus a remainder, so the costly
                 // factors are needed only for the 1 − ρ of draws that fall to the remainder.
-                let flatness = softmax.flatness(evidence.row(owner), weight);
+                let flatness = 1.0 - (weight * shares.note).min(1.0);
                 if unit(bits << 32) >= flatness {
                     softmax.factors(
                         simd,
                         evidence.row(owner),
                         (current, weight),
                         *as_printed,
-                        dimensions,
+                        shares,
                         &mut scratch.factors,
                     );
                     remainder(terms.zip(&scratch.factors), flatness, odds);
                 }
             }
             phi[current as usize] = with_own;
-            *out = dimensions[choose(simd, &scratch.odds, dimensions.len(), unit(bits))] as u16;
+            *out = shares.dimension(choose(simd, &scratch.odds, shares.len(), unit(bits))) as u16;
         }
     }
 }
@@ -272,26 +277,27 @@ fn choose<S: Simd>(simd: S, sums: &[f32], count: usize, at: f32) -> usize {
 /// Where that θ is empty, all dimensions are equally likely.
 pub fn first_tokens(shard: Shard, theta: &Csr, seed: u64, job: &Job) -> Result<Vec<u16>> {
     shard.check(theta)?;
-    let mut z = vec![0; shard.tokens.entries()];
+    let (packed, mut z) = (Packed::new(theta, |_| 0.0, job)?, vec![0; shard.tokens.entries()]);
     shard.tokens.blocks_with(PIECE, &mut z).try_for_each(|(rows, out)| {
         let mut out = out.iter_mut();
         for row in rows {
             let row_key = key(seed, &[shard.start.wrapping_add(row as u64)]);
             for ((place, token), out) in (0..).zip(shard.tokens.span(row)).zip(&mut out) {
-                shard.prefetch(theta, token);
+                shard.prefetch(&packed, token);
                 let owner = shard.tokens.columns()[token];
                 let bits = derive(row_key, place);
-                let (dimensions, shares) =
-                    theta.row(if bits & 1 == 0 { owner as usize } else { shard.first + row });
-                *out = match dimensions {
-                    [] => ((bits >> 1) % theta.width() as u64) as u16,
-                    _ => {
-                        let mut rest = unit(bits) * shares.iter().sum::<f32>();
-                        let passed = shares.iter().take_while(|&share| {
+                let shares =
+                    packed.row(if bits & 1 == 0 { owner as usize } else { shard.first + row });
+                *out = match shares.len() {
+                    0 => ((bits >> 1) % theta.width() as u64) as u16,
+                    count => {
+                        let mut rest =
+                            unit(bits) * shares.entries().map(|entry| entry.1).sum::<f32>();
+                        let passed = shares.entries().take_while(|&(_, share)| {
                             rest -= share;
                             rest >= 0.0
                         });
-                        dimensions[passed.count().min(shares.len() - 1)] as u16
+                        shares.dimension(passed.count().min(count - 1)) as u16
                     }
                 };
             }
