@@ -53,9 +53,9 @@ class Coded(NamedTuple):
         if isinstance(cells, np.ndarray) and cells.dtype.kind in "iu":
             codes, firsts = number(cells)
             return cls(codes, as_objects(cells[firsts]))
-        if isinstance(cells, list) and len(cells) > _FEW and set(map(type, cells)) == {str}:
+        if isinstance(cells, list) and len(cells) > _FEW:
             numbering = _core.text.Numbering()
-            with suppress(UnicodeError):  # A lone surrogate has no UTF-8.
+            with suppress(TypeError, UnicodeError):  # It takes only text that has UTF-8.
                 codes = numbering.add(_core.Workers(), cells)
                 return cls(codes, numbering.take(np.arange(len(numbering), dtype=np.uint32)))
         seen: dict[Hashable, int] = {}

@@ -17,21 +17,25 @@ from hine.arrays import Codes, Mask, Objects, Rows
 from hine.errors import InputError, OutputError, UnknownNodeError
 
 DEFAULT_TYPE = "node"
+_MOST_COMPARED = 50_000
 
 
 def as_objects(values: Iterable[Any]) -> Objects:
     """Return a flat array of plain Python objects. Tuples stay whole."""
     if isinstance(values, np.ndarray) and values.ndim == 1:
         return values.astype(object, copy=False)
-    return np.fromiter((v.item() if isinstance(v, np.generic) else v for v in values), object)
+    objects = np.fromiter(values, object)
+    if any(issubclass(kind, np.generic) for kind in set(map(type, objects))):
+        return np.fromiter((v.item() if isinstance(v, np.generic) else v for v in objects), object)
+    return objects
 
 
 def encode_labels(labels: Iterable[object], what: str) -> tuple[Codes, tuple[str, ...]]:
     """Number the distinct `labels` in order of appearance; return the codes and the names."""
-    codes: dict[str, int] = {}
-    coded = np.fromiter((codes.setdefault(str(label), len(codes)) for label in labels), np.int64)
+    texts = [*map(str, labels)]
+    codes = {name: code for code, name in enumerate(dict.fromkeys(texts))}
     limits.require_at_most(len(codes), limits.MAX_TYPES, what)
-    return coded.astype(np.uint16), tuple(codes)
+    return np.fromiter(map(codes.__getitem__, texts), np.uint16), tuple(codes)
 
 
 class Nodes:
@@ -233,13 +237,20 @@ class Nodes:
         if rows:
             choices = ", ".join(f"{self.ids[row]!r} ({self.type_at(row)})" for row in rows[:8])
             raise UnknownNodeError(f"{node!r} names {len(rows)} nodes; give an id: {choices}")
-        text = str(node).strip().casefold()
-        near = [
-            (len(alias), at) for at, alias in enumerate(self._aliases()) if alias and text in alias
-        ]
-        labels = (repr(self.label_at(at % len(self))) for _, at in heapq.nsmallest(5, near))
-        hints = ", ".join(dict.fromkeys(labels))
+        hints = ", ".join(dict.fromkeys(repr(self.label_at(row)) for row in self._resembling(node)))
         raise UnknownNodeError(f"no node has the id or name {node!r}{hints and '; try '}{hints}")
+
+    def _resembling(self, node: Hashable) -> list[int]:
+        """Return a few rows whose id or name holds `node`, or else is spelt nearly like it."""
+        from difflib import get_close_matches
+
+        text = str(node).strip().casefold()
+        head, tail = text[:3], text[-3:]
+        near = [(a, at) for at, a in enumerate(self._aliases()) if a and (head in a or tail in a)]
+        if holding := heapq.nsmallest(5, ((len(alias), at) for alias, at in near if text in alias)):
+            return [at % len(self) for _, at in holding]
+        places = dict(near[:_MOST_COMPARED])
+        return [places[alias] % len(self) for alias in get_close_matches(text, places, 5, 0.8)]
 
 
 class HasNodes:

@@ -74,6 +74,9 @@ def test_suggestions_are_new_links_of_the_right_type_and_field(library, model):
     assert found.reasons[0].dimensions[0].name in str(found)
     assert set(model.suggest("Ada Abara", "written_by").types) == {"paper"}
     assert set(model.suggest("Ada Abara", "has_term").types) == {"term"}
+    assert model.suggest("SIGIR", "author") == model.suggest("SIGIR", "written_by") != []
+    with pytest.raises(errors.InputError, match=r"'paper' is a node type.*written_by"):
+        model.suggest("SIGIR", "paper")
     with pytest.raises(errors.InputError, match="no relation 'likes'"):
         model.suggest(paper, "likes")
 
@@ -195,3 +198,9 @@ def test_link_scores_and_suggestions_follow_the_model(library, model, relation):
     assert [*dict(found).values()] == pytest.approx(
         np.sort(chances[row, is_open])[:-6:-1], rel=1e-4
     )
+
+
+@pytest.mark.parametrize("typed", ["abara", "Ada Abbara", "Eda Abara"])
+def test_a_near_miss_is_told_the_name(model, typed):
+    with pytest.raises(errors.UnknownNodeError, match=r"try .*'Ada Abara'"):
+        model.explain(typed)

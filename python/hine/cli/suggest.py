@@ -15,5 +15,8 @@ from hine.cli.fitted import load_hine, model_argument
 @click.argument("relation")
 @click.option("-k", "--top", "k", default=10, show_default=True, help="How many links to list.")
 def command(model: Path, node: str, relation: str, k: int) -> None:
-    """Suggest new links for a node, with reasons."""
+    """Suggest new links for a node, with reasons.
+
+    RELATION may also be a node type that has only one.
+    """
     click.echo(load_hine(model).suggest(node, relation, k))

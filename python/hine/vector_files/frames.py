@@ -76,9 +76,10 @@ def write_parquet(path: PathLike, nodes: Nodes, vectors: Floats) -> None:
     columns: dict[str, Any] = {"id": nodes.texts(), "type": nodes.types, "name": nodes.names}
     vector = "vector", pyarrow.list_(pyarrow.float32(), dim)
     schema = pyarrow.schema([*((name, text) for name in columns), vector])
+    packing = dict.fromkeys(columns, "snappy")  # Floats would not shrink.
     with (
         write_bytes(path) as file,
-        parquet.ParquetWriter(file, schema, use_dictionary=["type"]) as out,
+        parquet.ParquetWriter(file, schema, use_dictionary=["type"], compression=packing) as out,
     ):
         for rows in row_blocks(len(vectors), dim // 32):
             lists = pyarrow.FixedSizeListArray.from_arrays(vectors[rows].reshape(-1), dim)

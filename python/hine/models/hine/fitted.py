@@ -122,7 +122,8 @@ class FittedHINE(Estimator):
         """Return the `k` likeliest new partners of a node in a relation, with reasons.
 
         A node of a type that the relation does not join stands for its neighbours: a director is
-        offered the actors that their films would star, and have not yet.
+        offered the actors that their films would star, and have not yet. A node type that has only
+        one relation may be given in its place.
         """
         require_whole("k", k, 1)
         return self._links.suggest(self.embedding_.nodes.index(node), relation, k, self._components)

@@ -107,6 +107,14 @@ class Links:
             self._last = {name: relation}
         return relation
 
+    def _relation_to(self, kind: str) -> str:
+        """Return the one relation that nodes of a type have."""
+        is_kind = self.nodes.type_codes == self.nodes.type_names.index(kind)
+        codes = np.unique(self.codes[is_kind[self.sources] | is_kind[self.targets]])
+        if len(names := [self.relations[code] for code in codes]) != 1:
+            raise InputError(f"{kind!r} is a node type: name one of its relations, {names}")
+        return names[0]
+
     def _open_ends(self, row: int, name: str) -> Mask:
         """Mark the nodes of the types that a relation leads to from `row`, less its partners."""
         relation, kinds = self._relation(name), self.nodes.type_codes
@@ -123,7 +131,10 @@ class Links:
 
     def suggest(self, row: int, name: str, k: int, components: Components) -> ExplainedRanking:
         """Return the `k` likeliest new partners of a node in a relation. See `HINE.suggest`."""
-        relation, ends = self._relation(name), np.flatnonzero(self._open_ends(row, name))
+        ends = self.nodes.of_type(None)
+        if name not in self.relations and name in self.nodes.type_names:
+            ends, name = self.nodes.of_type(name), self._relation_to(name)
+        relation, ends = self._relation(name), ends[self._open_ends(row, name)[ends]]
         [theta], chances = dense_rows(self.theta, np.array([row])), np.zeros(len(ends))
         for block, psi in relation.psi(ends):
             chances[block] = np.vecdot(psi, theta)
