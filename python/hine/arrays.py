@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,7 @@ Codes: TypeAlias = NDArray[np.uint16]
 Objects: TypeAlias = NDArray[np.object_]
 Mask: TypeAlias = NDArray[np.bool_]
 
+_Float = TypeVar("_Float", np.float32, np.float64)
 _CACHE_LINE = 64
 
 
@@ -48,7 +51,22 @@ def in_blocks(threads: int, work: Callable[..., object], *tables: NDArray[Any]) 
             list(pool.map(run, blocks))
 
 
-def scale_to_unit_length(table: Floats) -> Floats:
+@cache
+def _thread_pools() -> Any:
+    """Find the thread pools of the loaded libraries, which takes longer than a small product."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Hold NumPy's products to one thread, so that they add in one order on any number of cores."""
+    with _thread_pools().limit(limits=1):
+        yield
+
+
+def scale_to_unit_length(table: NDArray[_Float]) -> NDArray[_Float]:
     """Scale each row in place to length 1, leaving rows of zeros alone, and return the table."""
     for rows in row_blocks(*table.shape):
         block = table[rows]

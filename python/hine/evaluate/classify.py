@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from hine._core import Workers
-from hine.arrays import Doubles, Mask
+from hine.arrays import Doubles, Mask, one_blas_thread
 from hine.display import progress
 from hine.embedding import Embedding
 from hine.errors import InputError, ParameterError
@@ -115,8 +115,6 @@ class Classification:
         """Return one row of means and spreads for each share."""
         from multiprocessing.pool import ThreadPool
 
-        from threadpoolctl import threadpool_limits
-
         Estimator.parameters["threads"].check("threads", "int | None", threads)
         features, truth = self.labelled.features(embedding), self.labelled.truth
 
@@ -131,7 +129,7 @@ class Classification:
         splits = [(share, number) for share in self.shares for number in range(self.runs)]
         scores = []
         with (
-            threadpool_limits(1),
+            one_blas_thread(),
             ThreadPool(min(Workers(threads).threads, len(splits))) as pool,
             progress("classifying", len(splits)) as advance,
         ):

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from hine.arrays import Doubles, Mask
+from hine.arrays import Doubles, Mask, scale_to_unit_length
 from hine.embedding import Embedding
 from hine.errors import InputError
 from hine.labels import Labels, find_rows, indicators, label_lists
@@ -96,12 +96,10 @@ class Labelled:
 
         No label is used. It puts methods whose vectors differ in scale on one footing.
         """
-        from sklearn.preprocessing import normalize
-
-        features = normalize(vectors_at(embedding, self.rows), copy=False)
+        features = scale_to_unit_length(vectors_at(embedding, self.rows))
         features -= features.mean(axis=0)
         features[np.abs(features) < 1e-10] = 0  # Or scaling would blow rounding errors up.
-        return np.asarray(normalize(features, copy=False))
+        return scale_to_unit_length(features)
 
     def describe(self) -> list[str]:
         """Say what is scored, and what became of labelled nodes with no vector."""

@@ -7,13 +7,12 @@ threads. LAPACK sees only small square matrices, on one thread.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from hine import _core
-from hine.arrays import Doubles, Floats, aligned_zeros, row_blocks
+from hine.arrays import Doubles, Floats, aligned_zeros, one_blas_thread, row_blocks
 from hine.display import progress
 
 Product: TypeAlias = Callable[[Floats, bool], Floats]
@@ -70,18 +69,10 @@ def randomised_svd(
     return left[:, :kept], values[:kept], right[:, :kept]
 
 
-@cache
-def _library_threads() -> Any:
-    """Find the thread pools of the loaded libraries, which takes longer than a small SVD."""
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
 def _orthonormalise(workers: _core.Workers, table: Floats) -> tuple[Doubles, Floats]:
     """Replace `table` with its left singular vectors, and return the values and the right ones."""
     gram = _core.factor.gram(workers, table)
-    with _library_threads().limit(limits=1):
+    with one_blas_thread():
         squares, vectors = np.linalg.eigh(gram)
     squares, vectors = squares[::-1], vectors[:, ::-1]
     above_noise = squares > max(1e-11 * squares[0], 1e-60)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hine._core import dense
-from hine.arrays import Floats, Mask, row_blocks, scale_to_unit_length
+from hine.arrays import Floats, Mask, one_blas_thread, row_blocks, scale_to_unit_length
 from hine.embedding import Embedding
 from hine.models.hine.guidance import KnownLabels
 from hine.models.regression import fit_one_vs_rest
@@ -30,7 +30,8 @@ def extend_labels(known: KnownLabels, shards: Shards, embedding: Embedding) -> d
     trained = np.any(embedding.vectors, axis=1)
     peers = np.isin(kinds, kinds[known.rows]) & trained
     peers[known.rows] = True
-    scores = _guess(known, embedding.vectors, peers, exclusive=not several)
+    with one_blas_thread():
+        scores = _guess(known, embedding.vectors, peers, exclusive=not several)
 
     errors = np.zeros((len(scores), len(known.names) + 1), np.float32)
     errors[known.rows, :-1], errors[known.rows, -1] = known.truth - scores[known.rows], 1

@@ -12,7 +12,14 @@ from numpy.typing import NDArray
 
 from hine import _core
 from hine._core import Csr, Workers
-from hine.arrays import Floats, Rows, aligned_zeros, in_blocks, scale_to_unit_length
+from hine.arrays import (
+    Floats,
+    Rows,
+    aligned_zeros,
+    in_blocks,
+    one_blas_thread,
+    scale_to_unit_length,
+)
 from hine.display import progress
 from hine.errors import ParameterError
 from hine.models.hine.vectors import column_means, spread_log_ratios
@@ -114,7 +121,9 @@ def k_means(
     for index, rows in enumerate(anchors):
         sums[index] = shards.total(shards.each(_pick, table, rows)).sum(axis=0)
     sample = random.choice(linked, min(SAMPLE, len(linked)), replace=False)
-    _spread_centres(shards.total(shards.each(_pick, table, sample)), sums[:SPREAD], fixed, random)
+    points = shards.total(shards.each(_pick, table, sample))
+    with one_blas_thread():
+        _spread_centres(points, sums[:SPREAD], fixed, random)
     with progress("clustering", KMEANS_ROUNDS) as advance:
         for _ in range(KMEANS_ROUNDS):
             if len(empty := fixed + np.flatnonzero(~sums[fixed:].any(axis=1))):
@@ -132,10 +141,10 @@ def _spread_centres(
     sample: Floats, centres: Floats, fixed: int, random: np.random.Generator
 ) -> None:
     """Choose the centres after the `fixed` ones from `sample`, by greedy k-means++."""
+    columns = np.ascontiguousarray(sample.T)
 
     def distances(points: Floats) -> Floats:
-        # `einsum` adds in one order, where BLAS may follow its number of threads.
-        cosines: Floats = np.einsum("ik,jk->ij", points, sample)
+        cosines: Floats = points @ columns
         return np.maximum(1 - cosines, np.float32(1e-6))
 
     nearest = distances(scale_to_unit_length(centres[:fixed].copy())).min(axis=0, initial=2)
