@@ -91,7 +91,10 @@ def main(graphs: tuple[str, ...], methods: bool) -> None:
             for feature, work, arguments in features(folder, methods):
                 command = [sys.executable, "-m", "hine", *map(str, arguments)]
                 run = partial(subprocess.run, command, capture_output=True, check=True)
-                times = f"{seconds(work):.3f}", f"{seconds(run):.3f}" if arguments else ""
+                try:
+                    times = f"{seconds(work):.3f}", f"{seconds(run):.3f}" if arguments else ""
+                except hine.errors.TooLargeError as error:
+                    times = "refused", str(error)
                 click.echo(f"| {feature} | {' | '.join(times)} |")
 
 

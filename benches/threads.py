@@ -8,6 +8,7 @@ from benches.harness import DATA, Row, measure, seconds
 
 WORK = [
     ("HINE", "cora-authors", {}),
+    ("HINE", "dbis", {}),
     ("LINE", "blogcatalog", {"samples": 2 * 10**7}),
     ("GraphFactorization", "blogcatalog", {"samples": 5 * 10**7}),
     ("DeepWalk", "blogcatalog", {"walks": 3}),
@@ -16,7 +17,7 @@ WORK = [
     ("TransE", "wn18rr", {"epochs": 15}),
     ("TransH", "wn18rr", {"epochs": 15}),
     ("TransR", "wn18rr", {"epochs": 4}),
-    ("PTransE", "fb15k-237", {"epochs": 8}),
+    ("PTransE", "fb15k-237", {"epochs": 15}),
     ("GraRep", "blogcatalog", {}),
     ("HOPE", "blogcatalog", {}),
 ]

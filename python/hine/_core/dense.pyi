@@ -5,7 +5,15 @@ from numpy.typing import NDArray
 
 from . import Csr, Workers
 
-__all__ = ["SUM_UNIT", "group_sums", "largest_shares", "nearest", "product_rows", "smooth"]
+__all__ = [
+    "SUM_UNIT",
+    "copy_columns",
+    "group_sums",
+    "largest_shares",
+    "nearest",
+    "product_rows",
+    "smooth",
+]
 SUM_UNIT: float
 
 _Table: TypeAlias = NDArray[np.float32]
@@ -24,3 +32,6 @@ def group_sums(
 ) -> NDArray[np.int64]: ...
 def largest_shares(workers: Workers, vectors: _Table, most: NDArray[np.uint32]) -> Csr: ...
 def product_rows(workers: Workers, left: Csr, rows: NDArray[np.uint32], right: Csr) -> _Table: ...
+def copy_columns(
+    workers: Workers, source: _Table, first: int, target: _Table, place: int
+) -> None: ...

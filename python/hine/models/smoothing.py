@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hine import _core
 from hine._core import Csr, Workers
-from hine.arrays import Floats, aligned_zeros, in_blocks
+from hine.arrays import Floats, aligned_zeros
 from hine.display import progress
 from hine.shards import Shard, Shards
 
@@ -42,8 +42,7 @@ def _cut_strip(
     workers: Workers, shard: Shard, table: Floats, start: int, width: int, spare: Floats | None
 ) -> Floats:
     strip = aligned_zeros(shard.rows, width) if spare is None else spare
-    columns = table[:, start : start + width]
-    in_blocks(workers.threads, _copy, strip[:, : columns.shape[1]], columns)
+    _core.dense.copy_columns(workers, table, start, strip, 0)
     return strip
 
 
@@ -56,10 +55,5 @@ def _step(workers: Workers, shard: Shard, halo: Floats, spare: Floats | None) ->
 def _paste_strip(
     workers: Workers, shard: Shard, table: Floats, strip: Floats, start: int
 ) -> Floats:
-    columns = table[:, start : start + strip.shape[1]]
-    in_blocks(workers.threads, _copy, columns, strip[:, : columns.shape[1]])
+    _core.dense.copy_columns(workers, strip, 0, table, start)
     return table
-
-
-def _copy(target: Floats, source: Floats) -> None:
-    target[:] = source

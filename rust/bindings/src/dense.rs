@@ -1,6 +1,7 @@
 //! `hine._core.dense`.
 
 use hine_core::dense;
+use numpy::prelude::*;
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 
@@ -77,8 +78,22 @@ fn product_rows<'py>(
     matrix(py, table, right.0.width())
 }
 
+#[pyfunction]
+fn copy_columns(
+    py: Python<'_>,
+    workers: &Workers,
+    source: PyReadonlyArray2<f32>,
+    first: usize,
+    mut target: PyReadwriteArray2<f32>,
+    place: usize,
+) -> PyResult<()> {
+    let (source, width, target) = (table(&source)?, target.shape()[1], slice_mut(&mut target)?);
+    workers.run(py, |job| dense::copy_columns((source, first), (target, place), width, job))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("SUM_UNIT", dense::SUM_UNIT)?;
+    module.add_function(wrap_pyfunction!(copy_columns, module)?)?;
     module.add_function(wrap_pyfunction!(group_sums, module)?)?;
     module.add_function(wrap_pyfunction!(largest_shares, module)?)?;
     module.add_function(wrap_pyfunction!(product_rows, module)?)?;

@@ -3,7 +3,7 @@
 use std::mem::replace;
 use std::ops::Range;
 
-use fearless_simd::{dispatch, f32x8, f32x16, prelude::*};
+use fearless_simd::{dispatch, f32x8, prelude::*};
 use rayon::prelude::*;
 
 use super::packed::Packed;
@@ -15,9 +15,6 @@ use crate::error::{ensure, ensure_below};
 use crate::random::{derive, key, unit};
 use crate::simd::ln;
 use crate::{Csr, Job, Result};
-
-/// Running sums that are searched at once.
-const WINDOW: usize = 32;
 
 /// What a draw of z depends on.
 pub struct TokenStep<'a> {
@@ -90,7 +87,7 @@ struct Scratch {
 impl Scratch {
     fn new(phi: Vec<f32>, tokens: usize) -> Self {
         Self {
-            odds: vec![0.0; phi.len() + WINDOW],
+            odds: phi.clone(),
             factors: phi.clone(),
             phi,
             likelihoods: Vec::with_capacity(tokens + 8),
@@ -225,7 +222,7 @@ impl TokenStep<'_> {
                 }
             }
             phi[current as usize] = with_own;
-            *out = shares.dimension(choose(simd, &scratch.odds, shares.len(), unit(bits))) as u16;
+            *out = shares.dimension(choose(odds, unit(bits))) as u16;
         }
     }
 }
@@ -254,22 +251,11 @@ fn accumulate(terms: impl Iterator<Item = f32>, sums: &mut [f32]) -> f32 {
     total
 }
 
-/// The position that the uniform number `at` picks among the first `count` running `sums`.
-///
-/// It compares whole windows, so `sums` has [`WINDOW`] places to spare.
+/// The position that the uniform number `at` picks among running `sums`.
 #[inline(always)]
-fn choose<S: Simd>(simd: S, sums: &[f32], count: usize, at: f32) -> usize {
-    let (mark, mut start) = (at * sums[count - 1], 0);
-    loop {
-        let window = &sums[start..start + WINDOW];
-        let low = f32x16::from_slice(simd, &window[..16]).simd_gt(mark).to_bitmask();
-        let high = f32x16::from_slice(simd, &window[16..]).simd_gt(mark).to_bitmask();
-        let passed = (low | high << 16 | 1 << WINDOW).trailing_zeros() as usize;
-        start += passed;
-        if passed < WINDOW || start >= count {
-            return start.min(count - 1);
-        }
-    }
+fn choose(sums: &[f32], at: f32) -> usize {
+    let (total, earlier) = sums.split_last().expect("there are sums");
+    earlier.iter().filter(|&&sum| sum <= at * total).count()
 }
 
 /// Gives each token a first dimension, from the θ of one of its two ends at random.

@@ -1,7 +1,9 @@
 //! What paths say about a triple: PTransE's Pr(r | p), the chance that a relation r joins two
 //! entities which a path p of two steps joins.
 
-use foldhash::HashMap;
+use std::hash::Hash;
+
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::paths::{PathFinder, Step};
@@ -37,33 +39,26 @@ fn ways(finder: &PathFinder, triple: Triple) -> Vec<([Step; 2], f64)> {
 pub fn find_rules(edges: &EdgeList, job: &Job) -> Result<Vec<Rule>> {
     let given = triples(edges, edges.nodes, 1 << 16)?;
     let finder = PathFinder::new(given.clone(), edges.nodes, job)?;
-    let count = |mut counts: HashMap<_, u64>, triple: Triple| {
+    let closed = tally(given.collect(), job, |triple, counts| {
         for (steps, _) in ways(&finder, triple) {
             *counts.entry((steps, triple.relation as u16)).or_default() += 1;
         }
-        job.check().map(|()| counts)
-    };
-    let closed = given.collect::<Vec<_>>().into_par_iter().try_fold(HashMap::default, count);
-    let closed = closed.try_reduce(HashMap::default, |mut sums, counts| {
-        counts.into_iter().for_each(|(key, count)| *sums.entry(key).or_default() += count);
-        Ok(sums)
     })?;
-
-    let mut paths: HashMap<_, u64> = closed.keys().map(|&(steps, _)| (steps, 0)).collect();
-    for middle in 0..finder.entities() as u32 {
+    let useful: HashSet<_> = closed.keys().map(|&(steps, _)| steps).collect();
+    let paths = tally((0..finder.entities() as u32).collect(), job, |middle, counts| {
         let mut steps: Vec<_> = finder.links(middle).iter().map(|link| link.step).collect();
         steps.sort_unstable();
         let fans: Vec<_> = steps.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect();
         for &(back, arriving) in &fans {
             for &(onward, leaving) in &fans {
-                if let Some(count) = paths.get_mut(&[back.reversed(), onward]) {
-                    *count += (arriving * (leaving - usize::from(back == onward))) as u64;
+                let steps = [back.reversed(), onward];
+                if useful.contains(&steps) {
+                    let paths = arriving * (leaving - usize::from(back == onward));
+                    *counts.entry(steps).or_default() += paths as u64;
                 }
             }
-            job.check()?;
         }
-    }
-
+    })?;
     let rule = |((steps, relation), count): (_, u64)| {
         let confidence = (count as f64 / (paths[&steps] as f64 + DOUBT)) as f32;
         (confidence >= LEAST_CONFIDENCE).then_some(Rule { relation, steps, confidence })
@@ -71,6 +66,23 @@ pub fn find_rules(edges: &EdgeList, job: &Job) -> Result<Vec<Rule>> {
     let mut rules: Vec<_> = closed.into_iter().filter_map(rule).collect();
     rules.sort_unstable_by_key(Rule::key);
     Ok(rules)
+}
+
+/// Adds up what `count` finds in each of the `items`.
+fn tally<T: Send, K: Eq + Hash + Send>(
+    items: Vec<T>,
+    job: &Job,
+    count: impl Fn(T, &mut HashMap<K, u64>) + Sync,
+) -> Result<HashMap<K, u64>> {
+    let add = |mut counts, item| {
+        count(item, &mut counts);
+        job.check().map(|()| counts)
+    };
+    let parts = items.into_par_iter().try_fold(HashMap::default, add);
+    parts.try_reduce(HashMap::default, |mut sums, counts| {
+        counts.into_iter().for_each(|(key, count)| *sums.entry(key).or_default() += count);
+        Ok(sums)
+    })
 }
 
 /// How much nearer the surest path between its ends brings a triple.
