@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import os
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from hine import _core, limits
-from hine.arrays import Doubles, Floats, Rows
+from hine.arrays import Doubles, Floats, Rows, aligned_zeros, in_blocks
 from hine.display import progress
 from hine.embedding import Embedding
 from hine.graph import Graph
@@ -120,27 +121,22 @@ class HOPE(Estimator):
     def fit(self, graph: Graph) -> Self:
         """Embed `graph`. S is never formed: its series is summed until a term is under 1e-3."""
         with self._fitting(graph) as workers:
-            heaviest, random = float(graph.weights.max()), np.random.default_rng(self.seed)
-            step = sparse_product(workers, [adjacency(workers, graph, graph.weights / heaviest)])
+            size, heaviest = graph.n_nodes, float(graph.weights.max())
+            random = np.random.default_rng(self.seed)
+            forward = adjacency(workers, graph, graph.weights / heaviest)
             _, [norm], _ = randomised_svd(
-                workers, step, graph.n_nodes, 1, iterations=4, random=random
+                workers, sparse_product(workers, [forward]), size, 1, iterations=4, random=random
             )
             beta, terms = self.decay / float(norm), math.ceil(math.log(1e-3, self.decay))
-
-            def katz(table: Floats, transposed: bool) -> Floats:
-                """Return S / β times `table`, by Horner's rule."""
-                total = step(table, transposed)
-                for _ in range(terms - 1):
-                    total *= beta
-                    total += table
-                    total = step(total, transposed)
-                return total
-
+            backward = forward
+            if graph.directed:
+                backward = adjacency(workers, graph, graph.weights / heaviest, transposed=True)
+            katz = partial(_katz, workers, (forward, backward), beta, terms)
             half = max(1, self.dim // 2)
             left, values, right = randomised_svd(
-                workers, katz, graph.n_nodes, half, iterations=self.iterations, random=random
+                workers, katz, size, half, iterations=self.iterations, random=random
             )
-            vectors = np.zeros((graph.n_nodes, self.dim), np.float32)
+            vectors = np.zeros((size, self.dim), np.float32)
             for first, factor in zip(range(0, self.dim, half), (left, right), strict=False):
                 np.multiply(
                     factor, np.sqrt(beta * values), out=vectors[:, first:][:, : len(values)]
@@ -153,9 +149,32 @@ class HOPE(Estimator):
         half = max(1, self.dim // 2)
         return (
             4.0 * nodes * (self.dim + sketch_width(half, nodes))
-            + 48.0 * edges
+            + 64.0 * edges
             + svd_memory(half, nodes)
         )
+
+
+def _katz(
+    workers: _core.Workers,
+    matrices: tuple[_core.Csr, _core.Csr],
+    beta: float,
+    terms: int,
+    table: Floats,
+    transposed: bool,
+) -> Floats:
+    """Return S / β, or its transpose, times `table`, by Horner's rule. `matrices` are A and Aᵀ."""
+
+    def fold(total: Floats, table: Floats) -> None:
+        total *= beta
+        total += table
+
+    bands, (total, spare) = [matrices[transposed]], (aligned_zeros(*table.shape) for _ in range(2))
+    _core.factor.multiply(workers, bands, table, total, transposed=False)
+    for _ in range(terms - 1):
+        in_blocks(workers.threads, fold, total, table)
+        _core.factor.multiply(workers, bands, total, spare, transposed=False)
+        total, spare = spare, total
+    return total
 
 
 def _transposed_transitions(workers: _core.Workers, graph: Graph) -> _core.Csr:

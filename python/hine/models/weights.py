@@ -62,12 +62,18 @@ def scaled_weights(graph: Graph, scales: Doubles) -> Doubles:
 
 
 def adjacency(
-    workers: _core.Workers, graph: Graph, weights: Doubles | None, *, symmetric: bool = False
+    workers: _core.Workers,
+    graph: Graph,
+    weights: Doubles | None,
+    *,
+    symmetric: bool = False,
+    transposed: bool = False,
 ) -> _core.Csr:
     """Return the weighted adjacency matrix, with undirected relations read both ways.
 
     With `symmetric` every relation is, which gives A + Aᵀ.
     """
     both_ways = [symmetric or name not in graph.directed for name in graph.relation_names]
-    edges = (graph.n_nodes, graph.sources, graph.targets, graph.relation_codes, weights)
+    rows, columns = (graph.targets, graph.sources) if transposed else (graph.sources, graph.targets)
+    edges = (graph.n_nodes, rows, columns, graph.relation_codes, weights)
     return _core.graph.adjacency(workers, edges, both_ways)

@@ -8,11 +8,15 @@ use rayon::prelude::*;
 use crate::csr::split;
 use crate::dense::Table;
 use crate::error::ensure;
+use crate::simd::prefetch_row;
 use crate::{Csr, Job, Result};
 
 const LANES: usize = 16;
 /// Rows and entries in one share of work.
 const PIECE: usize = 1 << 15;
+/// The bytes of a table beyond which its rows are prefetched, so many entries ahead.
+const CACHE: usize = 16 << 20;
+const AHEAD: usize = 8;
 
 /// Returns the rows and columns of the matrix.
 fn shape(bands: &[&Csr], table: Table) -> Result<(usize, usize)> {
@@ -28,11 +32,14 @@ pub fn multiply(bands: &[&Csr], table: Table, out: &mut [f32], job: &Job) -> Res
     ensure(table.rows() == columns && out.len() == rows * width, "the shapes do not fit")?;
     let blocks =
         bands.iter().flat_map(|&band| band.blocks(PIECE).into_iter().map(move |b| (band, b)));
-    let blocks: Vec<_> = blocks.collect();
+    let (blocks, is_large): (Vec<_>, _) = (blocks.collect(), size_of_val(table.values()) > CACHE);
     let pieces = split(out, blocks.iter().map(|(_, rows)| rows.len() * width));
     blocks.into_par_iter().zip(pieces).try_for_each(|((band, rows), out)| {
         dispatch!(job.level, simd => {
             for (row, out) in rows.zip(out.chunks_exact_mut(width)) {
+                if is_large {
+                    prefetch_terms(band, row, table);
+                }
                 for (at, out) in out.as_chunks_mut::<LANES>().0.chunks_mut(5).enumerate() {
                     match out.len() {
                         1 => gather::<_, 1>(simd, band.row(row), table, 5 * at, out),
@@ -46,6 +53,15 @@ pub fn multiply(bands: &[&Csr], table: Table, out: &mut [f32], job: &Job) -> Res
         });
         job.check()
     })
+}
+
+/// Asks for the rows of `table` that some entries from just after `row`'s first will name.
+#[inline(always)]
+fn prefetch_terms(band: &Csr, row: usize, table: Table) {
+    let later = band.columns().iter().skip(band.span(row).start + AHEAD);
+    for &column in later.take(band.span(row).len().min(4 * AHEAD)) {
+        prefetch_row(table.row(column as usize));
+    }
 }
 
 /// Sums `N` vectors, from the `first`, of the rows of `table` that one sparse row names.
