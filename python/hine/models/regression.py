@@ -59,13 +59,13 @@ def _newton_step(inputs: Floats, curvature: Floats, gradient: Floats) -> Floats:
     diagonal, tiny = 1 + np.square(inputs).T @ curvature, np.float32(1e-30)
     step, residual = np.zeros_like(gradient), -gradient
     direction = residual / diagonal
-    size = first_size = np.vecdot(residual, direction, axis=0)
+    size = first_size = (residual * direction).sum(axis=0)
     for _ in range(_MOST_STEPS):
         image = direction + inputs.T @ (curvature * (inputs @ direction))
-        length = size / (np.vecdot(direction, image, axis=0) + tiny)
+        length = size / ((direction * image).sum(axis=0) + tiny)
         step += length * direction
         residual -= length * image
-        last_size, size = size, np.vecdot(residual, residual / diagonal, axis=0)
+        last_size, size = size, (residual**2 / diagonal).sum(axis=0)
         if np.all(size <= 0.01 * first_size):
             break
         direction = residual / diagonal + size / (last_size + tiny) * direction
