@@ -79,7 +79,7 @@ def resumable(
     edges = (graph.sources, graph.targets, graph.relation_codes, graph.given_weights)
     arrays: list[Any] = [*edges, graph.nodes.type_codes, *inputs]
     sums = [zlib.crc32(array) for array in arrays if array is not None]
-    build = (__version__, Workers.simd_levels()[-1])
+    build = (__version__, Workers(1).simd)
     job = (build, type(model).__name__, parameters, graph.relation_names, sorted(graph.directed))
     yield Checkpoint(path, repr((*job, sums)))
     Path(path).unlink(missing_ok=True)

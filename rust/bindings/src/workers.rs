@@ -9,6 +9,8 @@ use hine_core::{Error, Job};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
+pyo3::import_exception!(hine.errors, ParameterError);
+
 /// How often the calling thread wakes.
 const TICK: Duration = Duration::from_millis(50);
 const MAX_THREADS: usize = 1024;
@@ -22,11 +24,22 @@ pub fn raise(error: Error) -> PyErr {
     }
 }
 
+/// The SIMD level of that name, or else the one that `HINE_SIMD` names, or else the widest.
+fn choose_level(name: Option<&str>) -> PyResult<(&'static str, Level)> {
+    let preset = std::env::var("HINE_SIMD").unwrap_or_default();
+    let wanted = name.unwrap_or(&preset);
+    let fits = |name: &str| wanted.is_empty() || wanted.eq_ignore_ascii_case(name);
+    levels().into_iter().rfind(|(name, _)| fits(name)).ok_or_else(|| {
+        let known = Workers::simd_levels().join(", ");
+        ParameterError::new_err(format!("HINE_SIMD is {wanted:?}, but this processor has {known}"))
+    })
+}
+
 /// A pool of threads. Each fit makes its own, because a pool does not survive a fork.
 #[pyclass(module = "hine._core")]
 pub struct Workers {
     pool: rayon::ThreadPool,
-    level: Level,
+    level: (&'static str, Level),
     /// Called with the units of work done since its last call.
     #[pyo3(get, set)]
     on_progress: Option<Py<PyAny>>,
@@ -41,13 +54,9 @@ impl Workers {
             threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
         let pool =
             rayon::ThreadPoolBuilder::new().num_threads(threads.clamp(1, MAX_THREADS)).build();
-        let level =
-            levels().into_iter().rfind(|(name, _)| simd.is_none_or(|wanted| wanted == *name));
         Ok(Self {
             pool: pool.map_err(|error| PyRuntimeError::new_err(error.to_string()))?,
-            level: level
-                .ok_or_else(|| PyValueError::new_err("this processor lacks that SIMD level"))?
-                .1,
+            level: choose_level(simd)?,
             on_progress: None,
         })
     }
@@ -55,6 +64,11 @@ impl Workers {
     #[getter]
     fn threads(&self) -> usize {
         self.pool.current_num_threads()
+    }
+
+    #[getter]
+    fn simd(&self) -> &'static str {
+        self.level.0
     }
 
     /// The names of the SIMD levels that this processor supports, from plainest to widest.
@@ -72,7 +86,7 @@ impl Workers {
         py: Python<'_>,
         kernel: impl FnOnce(&Job) -> hine_core::Result<T> + Send,
     ) -> PyResult<T> {
-        let job = &Job::new(self.level);
+        let job = &Job::new(self.level.1);
         let outcome = py.detach(|| {
             self.pool.in_place_scope(|scope| {
                 let (sender, receiver) = channel();
