@@ -1,4 +1,4 @@
-"""Each trainer on two threads against one: the better of two fits each."""
+"""Each trainer on two threads against one: the best of four fits each."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def fit(method: str, dataset: str, parameters: dict) -> float:
     import hine
 
     graph, model = hine.read_graph(DATA / dataset), getattr(hine, method)(**parameters)
-    return seconds(lambda: model.fit(graph), 2)
+    return seconds(lambda: model.fit(graph), 4)
 
 
 def rows() -> Iterator[Row]:

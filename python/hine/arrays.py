@@ -34,21 +34,17 @@ def row_blocks(rows: int, width: int = 1) -> Iterator[slice]:
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 
-def in_blocks(threads: int, work: Callable[..., object], *tables: NDArray[Any]) -> None:
-    """Call `work` on the same block of rows of each table, for every block, on several threads."""
-    blocks = list(row_blocks(*tables[0].shape))
-
-    def run(rows: slice) -> None:
-        work(*(table[rows] for table in tables))
-
+def in_blocks(threads: int, work: Callable[[Floats], object], table: Floats) -> None:
+    """Call `work` on each block of the table's rows, on several threads."""
+    blocks = [table[rows] for rows in row_blocks(*table.shape)]
     if threads == 1 or len(blocks) < 4:
-        for rows in blocks:
-            run(rows)
+        for block in blocks:
+            work(block)
     else:
         from concurrent.futures import ThreadPoolExecutor
 
         with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(run, blocks))
+            list(pool.map(work, blocks))
 
 
 @cache

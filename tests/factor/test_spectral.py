@@ -38,6 +38,9 @@ def test_sparse_products_at_every_simd_level(level, width):
     product = sparse_product(_core.Workers(3, level), bands_of(matrix, 4))
     np.testing.assert_allclose(product(table, False), matrix @ table, atol=1e-4)
     np.testing.assert_allclose(product(table, True), matrix.T @ table, atol=1e-4)
+    term, out = table[::-1].copy(), np.empty_like(table)
+    _core.factor.multiply_add(_core.Workers(3, level), 0.5, *bands_of(matrix, 1), table, term, out)
+    np.testing.assert_allclose(out, 0.5 * matrix @ table + term, atol=1e-4)
 
 
 def test_the_svd_finds_a_low_rank_matrix_and_zeros_beyond_it():

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -9,6 +10,7 @@ __all__ = [
     "SUM_UNIT",
     "copy_columns",
     "group_sums",
+    "initialise",
     "largest_shares",
     "nearest",
     "product_rows",
@@ -18,6 +20,7 @@ SUM_UNIT: float
 
 _Table: TypeAlias = NDArray[np.float32]
 
+def initialise(workers: Workers, table: _Table, dim: int, key: Sequence[int]) -> None: ...
 def smooth(workers: Workers, graph: Csr, first: int, vectors: _Table, out: _Table) -> None: ...
 def nearest(
     workers: Workers,

@@ -16,7 +16,6 @@ __all__ = [
     "expand",
     "fold_in",
     "gather",
-    "initialise",
     "train_edges",
 ]
 
@@ -32,7 +31,6 @@ _Task: TypeAlias = tuple[_Table, _Table | None, Sequence[_Visit]]
 END: int
 SHARED: int
 
-def initialise(workers: Workers, table: _Table, dim: int, key: _Key) -> None: ...
 def gather(workers: Workers, source: _Table, rows: _Rows, out: _Table) -> None: ...
 def alias_table(workers: Workers, weights: _Table) -> _Rows: ...
 def deal_edges(

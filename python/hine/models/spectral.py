@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 import os
 from functools import partial
+from itertools import cycle, islice
 from typing import Self
 
 import numpy as np
 
 from hine import _core, limits
-from hine.arrays import Doubles, Floats, Rows, aligned_zeros, in_blocks
+from hine.arrays import Doubles, Floats, Rows, aligned_zeros
 from hine.display import progress
 from hine.embedding import Embedding
 from hine.graph import Graph
@@ -163,18 +164,13 @@ def _katz(
     transposed: bool,
 ) -> Floats:
     """Return S / β, or its transpose, times `table`, by Horner's rule. `matrices` are A and Aᵀ."""
-
-    def fold(total: Floats, table: Floats) -> None:
-        total *= beta
-        total += table
-
-    bands, (total, spare) = [matrices[transposed]], (aligned_zeros(*table.shape) for _ in range(2))
-    _core.factor.multiply(workers, bands, table, total, transposed=False)
-    for _ in range(terms - 1):
-        in_blocks(workers.threads, fold, total, table)
-        _core.factor.multiply(workers, bands, total, spare, transposed=False)
-        total, spare = spare, total
-    return total
+    matrix, total = matrices[transposed], table
+    outs = cycle([aligned_zeros(*table.shape) for _ in range(2)])
+    for out in islice(outs, terms - 1):
+        _core.factor.multiply_add(workers, beta, matrix, total, table, out)
+        total = out
+    _core.factor.multiply(workers, [matrix], total, out := next(outs), transposed=False)
+    return out
 
 
 def _transposed_transitions(workers: _core.Workers, graph: Graph) -> _core.Csr:

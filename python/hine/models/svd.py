@@ -12,7 +12,7 @@ from typing import TypeAlias
 import numpy as np
 
 from hine import _core
-from hine.arrays import Doubles, Floats, aligned_zeros, one_blas_thread, row_blocks
+from hine.arrays import Doubles, Floats, aligned_zeros, one_blas_thread
 from hine.display import progress
 
 Product: TypeAlias = Callable[[Floats, bool], Floats]
@@ -55,8 +55,7 @@ def randomised_svd(
     Beyond the matrix's own rank, values and vectors are zero.
     """
     right = aligned_zeros(size, sketch_width(rank, size))
-    for rows in row_blocks(*right.shape):
-        random.standard_normal(dtype=np.float32, out=right[rows])
+    _core.dense.initialise(workers, right, right.shape[1], [int(random.integers(2**63))])
     with progress("factorising", iterations + 1) as advance:
         for _ in range(iterations + 1):
             left = product(right, False)

@@ -1,6 +1,7 @@
-//! Conversions between NumPy's arrays and the core's slices.
+//! Conversions between Python's arrays and the core's slices and keys.
 
 use hine_core::dense::Table;
+use hine_core::random::key;
 use numpy::ndarray::Dimension;
 use numpy::prelude::*;
 use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray, PyReadonlyArray2, PyReadwriteArray};
@@ -11,6 +12,16 @@ use crate::workers::raise;
 
 pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
 pub type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
+
+/// A seed, followed by the path of a random stream under it.
+#[derive(FromPyObject)]
+pub struct Key(Vec<u64>);
+
+impl Key {
+    pub fn get(&self) -> u64 {
+        key(0, &self.0)
+    }
+}
 
 fn require_row_major(is_row_major: bool) -> PyResult<()> {
     if is_row_major { Ok(()) } else { Err(PyValueError::new_err("the array must be C-contiguous")) }

@@ -5,9 +5,21 @@ use numpy::prelude::*;
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 
-use crate::arrays::{Matrix, matrix, slice, slice_mut, table};
+use crate::arrays::{Key, Matrix, matrix, slice, slice_mut, table};
 use crate::graph::Csr;
 use crate::workers::Workers;
+
+#[pyfunction]
+fn initialise(
+    py: Python<'_>,
+    workers: &Workers,
+    mut table: PyReadwriteArray2<f32>,
+    dim: usize,
+    key: Key,
+) -> PyResult<()> {
+    let (width, table) = (table.shape()[1], slice_mut(&mut table)?);
+    workers.run(py, |job| dense::initialise(table, width, dim, key.get(), job))
+}
 
 #[pyfunction]
 fn smooth(
@@ -95,6 +107,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("SUM_UNIT", dense::SUM_UNIT)?;
     module.add_function(wrap_pyfunction!(copy_columns, module)?)?;
     module.add_function(wrap_pyfunction!(group_sums, module)?)?;
+    module.add_function(wrap_pyfunction!(initialise, module)?)?;
     module.add_function(wrap_pyfunction!(largest_shares, module)?)?;
     module.add_function(wrap_pyfunction!(product_rows, module)?)?;
     module.add_function(wrap_pyfunction!(smooth, module)?)?;

@@ -25,6 +25,20 @@ fn multiply(
 }
 
 #[pyfunction]
+fn multiply_add(
+    py: Python<'_>,
+    workers: &Workers,
+    factor: f32,
+    matrix: &Csr,
+    vectors: PyReadonlyArray2<f32>,
+    term: PyReadonlyArray2<f32>,
+    mut out: PyReadwriteArray2<f32>,
+) -> PyResult<()> {
+    let (vectors, term, out) = (table(&vectors)?, table(&term)?, slice_mut(&mut out)?);
+    workers.run(py, |job| factor::multiply_add((factor, &matrix.0), vectors, term, out, job))
+}
+
+#[pyfunction]
 fn gram<'py>(
     py: Python<'py>,
     workers: &Workers,
@@ -62,6 +76,7 @@ fn log_transitions(
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(multiply, module)?)?;
+    module.add_function(wrap_pyfunction!(multiply_add, module)?)?;
     module.add_function(wrap_pyfunction!(gram, module)?)?;
     module.add_function(wrap_pyfunction!(combine, module)?)?;
     module.add_function(wrap_pyfunction!(log_transitions, module)?)

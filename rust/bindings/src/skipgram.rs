@@ -1,13 +1,12 @@
 //! `hine._core.skipgram`.
 
 use hine_core::alias::Alias;
-use hine_core::random::key;
 use hine_core::skipgram::{self, Course, Noise, Objective, Parts, State, Windows};
 use numpy::prelude::*;
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 
-use crate::arrays::{Array, Matrix, matrix, slice, slice_mut, table};
+use crate::arrays::{Array, Key, Matrix, matrix, slice, slice_mut, table};
 use crate::graph::Csr;
 use crate::workers::Workers;
 
@@ -21,28 +20,6 @@ impl From<Rule> for skipgram::Rule {
             penalty.map_or(Objective::Logistic, |penalty| Objective::Squared { penalty });
         Self { objective, rate, negatives: negatives.into(), pooled: pooled.into() }
     }
-}
-
-/// A seed, followed by the path of a random stream under it.
-#[derive(FromPyObject)]
-struct Key(Vec<u64>);
-
-impl Key {
-    fn get(&self) -> u64 {
-        key(0, &self.0)
-    }
-}
-
-#[pyfunction]
-fn initialise(
-    py: Python<'_>,
-    workers: &Workers,
-    mut table: PyReadwriteArray2<f32>,
-    dim: usize,
-    key: Key,
-) -> PyResult<()> {
-    let (width, table) = (table.shape()[1], slice_mut(&mut table)?);
-    workers.run(py, |job| skipgram::initialise(table, width, dim, key.get(), job))
 }
 
 #[pyfunction]
@@ -285,6 +262,5 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("END", skipgram::END)?;
     module.add_class::<Walker>()?;
     module.add_class::<WindowTrainer>()?;
-    module.add_function(wrap_pyfunction!(gather, module)?)?;
-    module.add_function(wrap_pyfunction!(initialise, module)?)
+    module.add_function(wrap_pyfunction!(gather, module)?)
 }

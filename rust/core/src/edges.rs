@@ -28,6 +28,8 @@ pub struct Merged {
 
 /// Edges whose scattered cache lines are fetched together.
 const BATCH: usize = 128;
+/// Entries in one share of work.
+const PIECE: usize = 1 << 16;
 
 impl EdgeList<'_> {
     fn check(&self) -> Result<()> {
@@ -108,7 +110,6 @@ impl EdgeList<'_> {
             both_ways.len(),
             "a relation is out of range",
         )?;
-        let narrow = |weight: f64| (weight as f32).clamp(f32::MIN_POSITIVE, f32::MAX);
         let item = |edge: usize| {
             let (source, target, weight) =
                 (self.sources[edge], self.targets[edge], self.weight(edge));
@@ -120,22 +121,42 @@ impl EdgeList<'_> {
             ]
         };
         let (offsets, items) = sorted_rows(self.nodes, self.sources.len(), item, job)?;
-        let mut ends = Vec::with_capacity(offsets.len());
-        let (mut columns, mut values) =
-            (Vec::with_capacity(items.len()), Vec::with_capacity(items.len()));
-        ends.push(0);
-        for span in offsets.windows(2) {
-            job.check()?;
-            for repeats in items[span[0]..span[1]].chunk_by(|a, b| a >> 32 == b >> 32) {
-                columns.push((repeats[0] >> 32) as u32);
-                values.push(narrow(
-                    repeats.iter().map(|&item| f64::from(f32::from_bits(item as u32))).sum(),
-                ));
-            }
-            ends.push(columns.len());
-        }
-        Csr::new(ends, columns, values, self.nodes)
+        add_up_repeats(&offsets, &items, job)
     }
+}
+
+fn narrow(weight: f64) -> f32 {
+    (weight as f32).clamp(f32::MIN_POSITIVE, f32::MAX)
+}
+
+/// The square matrix of sorted rows of items, each a column in its high half and a weight in its low.
+fn add_up_repeats(offsets: &[usize], items: &[u64], job: &Job) -> Result<Csr> {
+    let entries =
+        |row: usize| items[offsets[row]..offsets[row + 1]].chunk_by(|a, b| a >> 32 == b >> 32);
+    let mut ends = vec![0; offsets.len()];
+    ends[1..].par_iter_mut().enumerate().for_each(|(row, end)| *end = entries(row).count());
+    let total = accumulate(&mut ends);
+    let (mut columns, mut values, shares) =
+        (vec![0; total], vec![0.0; total], blocks(&ends, PIECE));
+    let lengths = || shares.iter().map(|rows| ends[rows.end] - ends[rows.start]);
+    let pieces = (split(&mut columns, lengths()), split(&mut values, lengths()), &shares);
+    pieces.into_par_iter().try_for_each(|(columns, values, rows)| {
+        rows.clone().flat_map(entries).enumerate().for_each(|(at, repeats)| {
+            columns[at] = (repeats[0] >> 32) as u32;
+            values[at] =
+                narrow(repeats.iter().map(|&item| f64::from(f32::from_bits(item as u32))).sum());
+        });
+        job.check()
+    })?;
+    Csr::new(ends, columns, values, offsets.len() - 1)
+}
+
+/// Turns counts into running totals, and returns the last.
+fn accumulate(counts: &mut [usize]) -> usize {
+    counts.iter_mut().fold(0, |total, count| {
+        *count += total;
+        *count
+    })
 }
 
 /// Groups the `(row, item)` pairs of every edge by row, sorts each row, and gives the rows' offsets.
@@ -163,10 +184,7 @@ fn sorted_rows<T: Copy + Default + Ord + Send, const N: usize>(
         }
         batch[..count].iter().for_each(|&row| offsets[row] += 1);
     }
-    for row in 0..rows {
-        offsets[row + 1] += offsets[row];
-    }
-    let mut items = vec![T::default(); offsets[rows]];
+    let mut items = vec![T::default(); accumulate(&mut offsets)];
     let shares = blocks(&offsets, (items.len() + rows) / rayon::current_num_threads().min(16) + 1);
     let pieces =
         split(&mut items, shares.iter().map(|share| offsets[share.end] - offsets[share.start]));

@@ -88,7 +88,7 @@ def train_on_walks(
     )
     del noise, visits
     vectors, contexts = layout.zeros(dim), layout.zeros(dim)
-    _core.skipgram.initialise(workers, vectors, dim, (corpus.seed, Purpose.START))
+    _core.dense.initialise(workers, vectors, dim, (corpus.seed, Purpose.START))
 
     per_walk = corpus.pairs_per_walk(window) * share
     pairs = min(max(len(corpus) * per_walk / _PASSES, _LEAST_PAIRS), _MOST_PAIRS)

@@ -167,7 +167,7 @@ class Training:
 def _first_rows(workers: Workers, size: int, dim: int, key: tuple[int, ...] | None) -> Floats:
     rows = aligned_zeros(size, padded(dim))
     if key:
-        _core.skipgram.initialise(workers, rows, dim, key)
+        _core.dense.initialise(workers, rows, dim, key)
     return rows
 
 

@@ -1,12 +1,14 @@
 //! Work on tables of vectors, one row per node.
 
 mod columns;
+mod initialise;
 mod nearest;
 mod product;
 mod smooth;
 mod sums;
 
 pub use columns::copy_columns;
+pub use initialise::initialise;
 pub use nearest::{Nearest, nearest};
 pub use product::product_rows;
 pub use smooth::smooth;

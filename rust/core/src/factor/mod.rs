@@ -6,6 +6,6 @@ mod sparse;
 mod tall;
 mod transitions;
 
-pub use sparse::{multiply, multiply_transposed};
+pub use sparse::{multiply, multiply_add, multiply_transposed};
 pub use tall::{combine, gram};
 pub use transitions::log_transitions;

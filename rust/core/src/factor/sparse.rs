@@ -28,6 +28,32 @@ fn shape(bands: &[&Csr], table: Table) -> Result<(usize, usize)> {
 
 /// Writes the product of the matrix and `table` to `out`.
 pub fn multiply(bands: &[&Csr], table: Table, out: &mut [f32], job: &Job) -> Result<()> {
+    multiply_then(bands, table, out, |_, _| (), job)
+}
+
+/// A step of Horner's rule: writes `factor` times that product, plus `term`, to `out`.
+pub fn multiply_add(
+    (factor, matrix): (f32, &Csr),
+    table: Table,
+    term: Table,
+    out: &mut [f32],
+    job: &Job,
+) -> Result<()> {
+    ensure(term.rows() == matrix.rows() && term.width() == table.width(), "the shapes do not fit")?;
+    let add = |row, out: &mut [f32]| {
+        out.iter_mut().zip(term.row(row)).for_each(|(out, term)| *out = factor * *out + term);
+    };
+    multiply_then(&[matrix], table, out, add, job)
+}
+
+/// Multiplies, and hands each finished row, with its place in its band, to `finish`.
+fn multiply_then(
+    bands: &[&Csr],
+    table: Table,
+    out: &mut [f32],
+    finish: impl Fn(usize, &mut [f32]) + Sync,
+    job: &Job,
+) -> Result<()> {
     let ((rows, columns), width) = (shape(bands, table)?, table.width());
     ensure(table.rows() == columns && out.len() == rows * width, "the shapes do not fit")?;
     let blocks =
@@ -49,6 +75,7 @@ pub fn multiply(bands: &[&Csr], table: Table, out: &mut [f32], job: &Job) -> Res
                         _ => gather::<_, 5>(simd, band.row(row), table, 5 * at, out),
                     }
                 }
+                finish(row, out);
             }
         });
         job.check()

@@ -17,7 +17,7 @@ mod windows;
 pub use edges::{Task, Urn, Visit, deal_edges, train_edges};
 pub use expand::expand;
 pub use fold::fold_in;
-pub use rows::{Parts, gather, initialise};
+pub use rows::{Parts, gather};
 pub use step::{Loss, Objective, Rule, SHARED};
 pub use walker::{Course, END, State, Walker};
 pub use windows::{Noise, WindowTrainer, Windows};

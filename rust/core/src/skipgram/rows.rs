@@ -2,12 +2,10 @@
 
 use std::cell::Cell;
 
-use rand::Rng;
 use rayon::prelude::*;
 
 use crate::dense::Table;
 use crate::error::{ensure, ensure_below};
-use crate::random::{stream, unit};
 use crate::{Job, Result};
 
 /// Floats in a cache line. The width of a table is a multiple of it.
@@ -86,19 +84,6 @@ impl Parts {
     pub fn locate(self, slot: u32) -> (usize, u32) {
         (slot as usize & (self.count() - 1), slot >> self.bits)
     }
-}
-
-/// Draws the first `dim` columns of each row uniformly from ±0.5 / `dim`, as word2vec does.
-pub fn initialise(table: &mut [f32], width: usize, dim: usize, key: u64, job: &Job) -> Result<()> {
-    ensure((1..=width).contains(&dim), "dim must be from 1 to the width")?;
-    ensure_shape(table, table.len() / width, width)?;
-    table.par_chunks_mut(width.saturating_mul(256)).enumerate().try_for_each(|(index, rows)| {
-        let (mut random, scale) = (stream(key, &[index as u64]), 1.0 / dim as f32);
-        for row in rows.chunks_exact_mut(width) {
-            row[..dim].fill_with(|| (unit(random.next_u64()) - 0.5) * scale);
-        }
-        job.check()
-    })
 }
 
 /// Copies the leading columns of the given rows of `table` to `out`, whose width is `dim`.
