@@ -1,6 +1,7 @@
 """HINE's sweeps beside tomotopy's LDA, and its whole fit beside gensim's DeepWalk.
 
-gensim is timed on one walk from a tenth of the nodes, and scaled to ten from all.
+A rate of sweeps is the best of three runs, for both, since a virtual machine can be slow to hand
+out fresh memory. gensim is timed on one walk from a tenth of the nodes, and scaled to ten from all.
 """
 
 from __future__ import annotations
@@ -76,7 +77,8 @@ def gensim_fit() -> float:
 
 def rows() -> Iterator[Row]:
     for dim, target in ((300, 3), (1000, 8)):
-        ours, theirs = measure(our_sweeps, dim), measure(lda_sweeps, dim, peer="common")
+        ours = max(measure(our_sweeps, dim) for _ in range(3))
+        theirs = max(measure(lda_sweeps, dim, peer="common") for _ in range(3))
         yield Row(
             f"A sweep, dim {dim}", "M tokens/s", ours / 1e6, "tomotopy LDA", theirs / 1e6, target
         )
