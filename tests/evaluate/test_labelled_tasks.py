@@ -123,6 +123,19 @@ def test_labels_that_supervised_the_fit_are_refused(task, library):
     assert "500 labelled nodes" in repr(task(model, others, runs=1))
 
 
+def test_labels_that_supervised_a_warm_start_are_refused(library, tmp_path):
+    graph, fields = library
+    first, second, others = (dict([*fields.items()][part]) for part in np.s_[:100, 80:150, 150:])
+    model = hine.HINE(dim=8, sweeps=3).fit(graph, first)
+    smaller = graph.select(nodes=graph.ids != next(iter(first)))  # Its rows differ.
+    model.fit(smaller, second, warm_start=model).fit(smaller, warm_start=model)
+    model.save(tmp_path / "model.hine")
+    with pytest.raises(InputError, match="labels of 149 of these nodes"):
+        classification(hine.load(tmp_path / "model.hine"), fields)
+    assert "450 labelled nodes" in repr(classification(model, others, runs=1))
+    assert "600 labelled nodes" in repr(classification(model.fit(graph), fields, runs=1))
+
+
 def test_ids_match_as_text_but_not_in_another_case():
     embedding = Embedding(["1", "2", "a", "b"], np.eye(4))
     assert classification(embedding, {1: "x", 2: "y", "a": "x", "b": "y"}, runs=1).rows

@@ -30,10 +30,10 @@ def require_finite(embedding: Embedding) -> None:
 
 
 def require_unseen(fitted: Embedding | Estimator, labels: Labels) -> None:
-    """Refuse to score a model on labels that supervised its fit."""
-    if isinstance(fitted, HINE) and fitted.labelling_:
+    """Refuse to score a model on labels that supervised its fit, or its warm start."""
+    if isinstance(fitted, HINE) and len(fitted.labelled_rows_):
         rows = find_rows(fitted.embedding_.nodes, label_lists(labels))
-        if seen := np.count_nonzero(np.isin(rows, fitted.labelling_["rows"])):
+        if seen := np.count_nonzero(np.isin(rows, fitted.labelled_rows_)):
             raise InputError(
                 f"the model was fitted with the labels of {seen:,} of these nodes, "
                 "so they would leak: score it on other nodes' labels only"

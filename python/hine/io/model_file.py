@@ -21,7 +21,7 @@ from hine.errors import InputError, ModelFileError, TooLargeError
 from hine.files import PathLike, read_bytes, write_whole
 from hine.nodes import Nodes, as_objects
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _DESCRIPTION = "description"
 _PIECE = 2**24
 
@@ -91,6 +91,9 @@ def _migrated(content: dict[str, Any], version: int) -> dict[str, Any]:
         content["parameters"]["path_bonus"] = 0.0
         content["state"]["rules_"] = np.zeros((0, 3), np.int32)
         content["state"]["confidences_"] = np.zeros(0, np.float32)
+    if version < 3 and content.get("method") == "HINE":
+        labelling = content["state"].get("labelling_") or {"rows": np.zeros(0, np.uint32)}
+        content["state"]["labelled_rows_"] = labelling["rows"]
     return content
 
 

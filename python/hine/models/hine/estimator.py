@@ -22,7 +22,7 @@ from hine.models.checkpoint import Checkpoint, resumable
 from hine.models.hine import starts
 from hine.models.hine.chain import Chain, Sweep
 from hine.models.hine.fitted import FittedHINE
-from hine.models.hine.guidance import Guidance
+from hine.models.hine.guidance import Guidance, labelled_rows
 from hine.models.hine.labelling import extend_labels
 from hine.models.hine.tokens import token_shards
 from hine.models.hine.vectors import vectors_of
@@ -54,6 +54,8 @@ class HINE(FittedHINE):
     history_ : dict of lists
         For each sweep: ``log_likelihood`` per unit of weight, ``type_accuracy`` (or that of the
         labels, if given) and the share of tokens that ``moved``.
+    labelled_rows_ : array of int
+        The nodes whose labels supervised this fit, or one that it was warm-started from.
 
     Examples
     --------
@@ -178,6 +180,7 @@ class HINE(FittedHINE):
                 self.edges_["directed"] = sorted(graph.directed)
             self.relation_scales_ = dict(zip(graph.relation_names, scales.tolist(), strict=True))
             self.beta_, self.dimension_names_ = self.beta, guidance.names
+            self.labelled_rows_ = labelled_rows(graph.nodes, guidance.labels, earlier)
         return self
 
     def _sample(

@@ -46,6 +46,7 @@ class FittedHINE(Estimator):
             self.relation_scales_: dict[str, float]
             self.degrees_: Rows | None
             self.labelling_: dict[str, Any] | None
+            self.labelled_rows_: Rows
 
     @property
     def memberships_(self) -> Floats:

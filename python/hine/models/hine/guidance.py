@@ -52,6 +52,15 @@ def earlier_theta(model: FittedHINE, nodes: Nodes, dim: int) -> Csr:
     return theta
 
 
+def labelled_rows(nodes: Nodes, labels: KnownLabels | None, model: FittedHINE | None) -> Rows:
+    """Return the rows whose labels shape a fit: its own, and those behind an earlier model."""
+    rows = np.zeros(0, np.uint32) if labels is None else labels.rows
+    if model is None or not len(model.labelled_rows_):
+        return rows
+    inherited = np.isin(model.embedding_.nodes.match(nodes), model.labelled_rows_)
+    return np.union1d(rows, np.flatnonzero(inherited)).astype(np.uint32)
+
+
 def anchored_dimensions(
     anchors: dict[str, Rows], earlier: Csr, earlier_names: dict[int, str]
 ) -> list[int]:
