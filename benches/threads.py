@@ -1,8 +1,9 @@
-"""Each trainer on two threads against one: the best of four fits each."""
+"""Each trainer on two threads against one: the best of five fits each, taken in turns."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from benches.harness import DATA, Row, measure, seconds
 
@@ -23,14 +24,17 @@ WORK = [
 ]
 
 
-def fit(method: str, dataset: str, parameters: dict) -> float:
+def fits(method: str, dataset: str, parameters: dict) -> list[float]:
+    """Return the seconds on one thread, and on two."""
     import hine
 
-    graph, model = hine.read_graph(DATA / dataset), getattr(hine, method)(**parameters)
-    return seconds(lambda: model.fit(graph), 4)
+    graph = hine.read_graph(DATA / dataset)
+    models = [getattr(hine, method)(threads=threads, **parameters) for threads in (1, 2)]
+    turns = [[seconds(partial(model.fit, graph)) for model in models] for _ in range(5)]
+    return [min(times) for times in zip(*turns, strict=True)]
 
 
 def rows() -> Iterator[Row]:
     for method, dataset, parameters in WORK:
-        two, one = (measure(fit, method, dataset, parameters | {"threads": n}) for n in (2, 1))
+        one, two = measure(fits, method, dataset, parameters)
         yield Row(f"{method} on {dataset}", "s", two, "one thread", one, 1.7, lower_is_better=True)

@@ -1,9 +1,11 @@
 //! Sparse rows: a graph's adjacency, or each node's few dimensions.
 
+use std::mem::replace;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
+use crate::balance::Balance;
 use crate::error::{ensure, ensure_below};
 use crate::{Job, Result};
 
@@ -58,12 +60,25 @@ impl Csr {
 
     /// Stacks matrices of one width, freeing each as it goes.
     pub fn stack(parts: Vec<Self>, width: usize) -> Self {
-        let mut whole = Self::empty(width);
-        let entries = parts.iter().map(Self::entries).sum();
-        whole.columns.reserve_exact(entries);
-        whole.values.reserve_exact(entries);
-        parts.into_iter().for_each(|part| whole.append(part));
-        whole
+        let (rows, entries) = (parts.iter().map(Self::rows), parts.iter().map(Self::entries));
+        let total = entries.clone().sum();
+        let (mut columns, mut values) = (vec![0; total], vec![0.0; total]);
+        let mut offsets = vec![0; 1 + rows.clone().sum::<usize>()];
+        let starts: Vec<_> = entries.clone().scan(0, |at, n| Some(replace(at, *at + n))).collect();
+        let places = (
+            split(&mut offsets[1..], rows),
+            split(&mut columns, entries.clone()),
+            split(&mut values, entries),
+        );
+        (parts, starts, places).into_par_iter().for_each(
+            |(part, start, (ends, columns, values))| {
+                assert_eq!(part.width, width);
+                ends.iter_mut().zip(&part.offsets[1..]).for_each(|(end, own)| *end = start + own);
+                columns.copy_from_slice(&part.columns);
+                values.copy_from_slice(&part.values);
+            },
+        );
+        Self { offsets, columns, values, width }
     }
 
     /// Appends the rows of a matrix of the same width.
@@ -165,7 +180,7 @@ impl Csr {
             per_entry,
             blocks.iter().map(|rows| self.offsets[rows.end] - self.offsets[rows.start]),
         );
-        blocks.into_par_iter().zip(parts)
+        blocks.into_par_iter().zip(parts).balanced()
     }
 }
 

@@ -4,6 +4,7 @@
 //! stopped and report progress. Their results never depend on the number of threads.
 
 pub mod alias;
+mod balance;
 pub mod csr;
 pub mod dense;
 pub mod edges;

@@ -141,10 +141,11 @@ def _spread_centres(
     sample: Floats, centres: Floats, fixed: int, random: np.random.Generator
 ) -> None:
     """Choose the centres after the `fixed` ones from `sample`, by greedy k-means++."""
-    columns = np.ascontiguousarray(sample.T)
+    # BLAS has a quicker path for products as small as these halves make.
+    halves = [np.ascontiguousarray(half.T) for half in np.array_split(sample, 2)]
 
     def distances(points: Floats) -> Floats:
-        cosines: Floats = points @ columns
+        cosines = np.concatenate([points @ half for half in halves], axis=1)
         return np.maximum(1 - cosines, np.float32(1e-6))
 
     nearest = distances(scale_to_unit_length(centres[:fixed].copy())).min(axis=0, initial=2)

@@ -4,6 +4,7 @@ use fearless_simd::{dispatch, f32x16, prelude::*};
 use rayon::prelude::*;
 
 use super::Table;
+use crate::balance::Balance;
 use crate::error::{ensure, ensure_below};
 use crate::simd::{dot, set_bits};
 use crate::{Job, Result};
@@ -40,7 +41,7 @@ pub fn nearest(
     let mut rows = vec![0; queries.rows() * k];
     let mut scores = vec![0.0; rows.len()];
     let outputs = rows.par_chunks_mut(QUERIES * k).zip(scores.par_chunks_mut(QUERIES * k));
-    queries.values().par_chunks(QUERIES * table.width()).zip(outputs).try_for_each(
+    queries.values().par_chunks(QUERIES * table.width()).zip(outputs).balanced().try_for_each(
         |(queries, (rows, scores))| {
             let panels = transpose(queries, table.width());
             let search = |candidates| {

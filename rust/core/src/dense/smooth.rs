@@ -6,6 +6,7 @@ use fearless_simd::{dispatch, f32x16, prelude::*};
 use rayon::prelude::*;
 
 use super::Table;
+use crate::balance::Balance;
 use crate::csr::split;
 use crate::error::ensure;
 use crate::simd::prefetch;
@@ -51,7 +52,7 @@ impl<const LINES: usize> Strip<'_, LINES> {
     fn smooth(&self, out: &mut [[Line; LINES]], job: &Job) -> Result<()> {
         let blocks = self.graph.blocks(PIECE);
         let parts = split(out, blocks.iter().map(Range::len));
-        blocks.into_par_iter().zip(parts).try_for_each(|(rows, out)| {
+        blocks.into_par_iter().zip(parts).balanced().try_for_each(|(rows, out)| {
             dispatch!(job.level, simd => self.smooth_rows(simd, rows, out));
             job.check()
         })

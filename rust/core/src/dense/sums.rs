@@ -4,6 +4,7 @@ use fearless_simd::dispatch;
 use rayon::prelude::*;
 
 use super::Table;
+use crate::balance::Balance;
 use crate::error::{ensure, ensure_below};
 use crate::{Csr, Job, Result};
 
@@ -70,7 +71,8 @@ pub fn largest_shares(table: Table, most: &[u32], job: &Job) -> Result<Csr> {
     // In batches, so that the result is not held twice.
     let mut whole = Csr::empty(width);
     for (rows, most) in table.values().chunks(BATCH * width).zip(most.chunks(BATCH)) {
-        let parts = rows.par_chunks(ROWS * width).zip(most.par_chunks(ROWS)).map(of_rows);
+        let parts =
+            rows.par_chunks(ROWS * width).zip(most.par_chunks(ROWS)).balanced().map(of_rows);
         parts.collect::<Result<Vec<_>>>()?.into_iter().for_each(|part| whole.append(part));
     }
     Ok(whole)

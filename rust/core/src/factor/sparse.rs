@@ -5,6 +5,7 @@ use std::ops::Range;
 use fearless_simd::{dispatch, f32x16, prelude::*};
 use rayon::prelude::*;
 
+use crate::balance::Balance;
 use crate::csr::split;
 use crate::dense::Table;
 use crate::error::ensure;
@@ -13,7 +14,7 @@ use crate::{Csr, Job, Result};
 
 const LANES: usize = 16;
 /// Rows and entries in one share of work.
-const PIECE: usize = 1 << 15;
+const PIECE: usize = 1 << 13;
 /// The bytes of a table beyond which its rows are prefetched, so many entries ahead.
 const CACHE: usize = 16 << 20;
 const AHEAD: usize = 8;
@@ -60,7 +61,7 @@ fn multiply_then(
         bands.iter().flat_map(|&band| band.blocks(PIECE).into_iter().map(move |b| (band, b)));
     let (blocks, is_large): (Vec<_>, _) = (blocks.collect(), size_of_val(table.values()) > CACHE);
     let pieces = split(out, blocks.iter().map(|(_, rows)| rows.len() * width));
-    blocks.into_par_iter().zip(pieces).try_for_each(|((band, rows), out)| {
+    blocks.into_par_iter().zip(pieces).balanced().try_for_each(|((band, rows), out)| {
         dispatch!(job.level, simd => {
             for (row, out) in rows.zip(out.chunks_exact_mut(width)) {
                 if is_large {

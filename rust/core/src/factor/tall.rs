@@ -4,6 +4,7 @@ use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 use rayon::prelude::*;
 
+use crate::balance::Balance;
 use crate::dense::Table;
 use crate::error::ensure;
 use crate::{Job, Result};
@@ -34,8 +35,12 @@ pub fn gram(table: Table, job: &Job) -> Result<Vec<f64>> {
         }
         Ok(sum)
     };
-    let sums: Vec<_> =
-        table.values().par_chunks(share * width).map(sum_share).collect::<Result<_>>()?;
+    let sums: Vec<_> = table
+        .values()
+        .par_chunks(share * width)
+        .balanced()
+        .map(sum_share)
+        .collect::<Result<_>>()?;
     let total = sums.into_iter().fold(Array2::zeros((width, width)), |total, sum| total + sum);
     Ok(total.into_raw_vec_and_offset().0)
 }
@@ -44,7 +49,7 @@ pub fn gram(table: Table, job: &Job) -> Result<Vec<f64>> {
 pub fn combine(values: &mut [f32], mix: Table, job: &Job) -> Result<()> {
     let width = mix.width();
     ensure(mix.rows() == width && values.len().is_multiple_of(width), "the shapes do not fit")?;
-    values.par_chunks_mut(block(width) * width).try_for_each(|values| {
+    values.par_chunks_mut(block(width) * width).balanced().try_for_each(|values| {
         let rows = view(values, width).to_owned();
         let mut out = ArrayViewMut2::from_shape(rows.dim(), values).expect("the rows are whole");
         general_mat_mul(1.0, &rows, &view(mix.values(), width), 0.0, &mut out);

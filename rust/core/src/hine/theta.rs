@@ -10,6 +10,7 @@ use super::packed::Packed;
 use super::supervision::{Softmax, evidence_width};
 use super::tally::Tally;
 use super::{PIECE, Shard};
+use crate::balance::Balance;
 use crate::csr::split;
 use crate::error::{ensure, ensure_below};
 use crate::simd::prefetch;
@@ -70,6 +71,7 @@ pub fn resample_theta(step: &ThetaStep, mean: Option<&mut [f32]>, job: &Job) -> 
     let means = split(mean.unwrap_or_default(), blocks.iter().map(|rows| rows.len() * mean_width));
     let sums = (blocks, &mut thetas, evidences, means)
         .into_par_iter()
+        .balanced()
         .try_fold(
             || Sums::new(dim, classes),
             |mut sums, (rows, theta, evidence, mean)| {
