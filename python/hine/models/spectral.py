@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 from functools import partial
-from itertools import cycle, islice
 from typing import Self
 
 import numpy as np
@@ -165,11 +164,11 @@ def _katz(
 ) -> Floats:
     """Return S / β, or its transpose, times `table`, by Horner's rule. `matrices` are A and Aᵀ."""
     matrix, total = matrices[transposed], table
-    outs = cycle([aligned_zeros(*table.shape) for _ in range(2)])
-    for out in islice(outs, terms - 1):
+    out, spare = (aligned_zeros(*table.shape) for _ in range(2))
+    for _ in range(terms - 1):
         _core.factor.multiply_add(workers, beta, matrix, total, table, out)
-        total = out
-    _core.factor.multiply(workers, [matrix], total, out := next(outs), transposed=False)
+        total, out, spare = out, spare, out
+    _core.factor.multiply(workers, [matrix], total, out, transposed=False)
     return out
 
 

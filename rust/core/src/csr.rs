@@ -61,10 +61,10 @@ impl Csr {
     /// Stacks matrices of one width, freeing each as it goes.
     pub fn stack(parts: Vec<Self>, width: usize) -> Self {
         let (rows, entries) = (parts.iter().map(Self::rows), parts.iter().map(Self::entries));
-        let total = entries.clone().sum();
+        let mut starts: Vec<_> = entries.clone().collect();
+        let total = lengths_to_starts(&mut starts);
         let (mut columns, mut values) = (vec![0; total], vec![0.0; total]);
         let mut offsets = vec![0; 1 + rows.clone().sum::<usize>()];
-        let starts: Vec<_> = entries.clone().scan(0, |at, n| Some(replace(at, *at + n))).collect();
         let places = (
             split(&mut offsets[1..], rows),
             split(&mut columns, entries.clone()),
@@ -194,6 +194,11 @@ pub fn blocks(offsets: &[usize], work: usize) -> Vec<Range<usize>> {
         }
     }
     blocks
+}
+
+/// Replaces the length of each consecutive run with its start, and returns the total.
+pub fn lengths_to_starts(lengths: &mut [usize]) -> usize {
+    lengths.iter_mut().fold(0, |start, length| start + replace(length, start))
 }
 
 /// Splits `items` into consecutive pieces of the given lengths.

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::csr::{blocks, split};
+use crate::csr::{blocks, lengths_to_starts, split};
 use crate::error::{ensure, ensure_below};
 use crate::simd::prefetch;
 use crate::{Csr, Job, Result};
@@ -133,12 +133,13 @@ fn narrow(weight: f64) -> f32 {
 fn add_up_repeats(offsets: &[usize], items: &[u64], job: &Job) -> Result<Csr> {
     let entries =
         |row: usize| items[offsets[row]..offsets[row + 1]].chunk_by(|a, b| a >> 32 == b >> 32);
-    let mut ends = vec![0; offsets.len()];
-    ends[1..].par_iter_mut().enumerate().for_each(|(row, end)| *end = entries(row).count());
-    let total = accumulate(&mut ends);
+    let nodes = offsets.len() - 1;
+    let mut starts = vec![0; nodes + 1];
+    starts[..nodes].par_iter_mut().enumerate().for_each(|(row, n)| *n = entries(row).count());
+    let total = lengths_to_starts(&mut starts);
     let (mut columns, mut values, shares) =
-        (vec![0; total], vec![0.0; total], blocks(&ends, PIECE));
-    let lengths = || shares.iter().map(|rows| ends[rows.end] - ends[rows.start]);
+        (vec![0; total], vec![0.0; total], blocks(&starts, PIECE));
+    let lengths = || shares.iter().map(|rows| starts[rows.end] - starts[rows.start]);
     let pieces = (split(&mut columns, lengths()), split(&mut values, lengths()), &shares);
     pieces.into_par_iter().try_for_each(|(columns, values, rows)| {
         rows.clone().flat_map(entries).enumerate().for_each(|(at, repeats)| {
@@ -148,15 +149,7 @@ fn add_up_repeats(offsets: &[usize], items: &[u64], job: &Job) -> Result<Csr> {
         });
         job.check()
     })?;
-    Csr::new(ends, columns, values, offsets.len() - 1)
-}
-
-/// Turns counts into running totals, and returns the last.
-fn accumulate(counts: &mut [usize]) -> usize {
-    counts.iter_mut().fold(0, |total, count| {
-        *count += total;
-        *count
-    })
+    Csr::new(starts, columns, values, nodes)
 }
 
 /// Groups the `(row, item)` pairs of every edge by row, sorts each row, and gives the rows' offsets.
@@ -177,14 +170,14 @@ fn sorted_rows<T: Copy + Default + Ord + Send, const N: usize>(
         let mut count = 0;
         for edge in first..edges.min(first + BATCH) {
             for (row, _) in pairs(edge).into_iter().flatten() {
-                batch[count] = row as usize + 1;
+                batch[count] = row as usize;
                 prefetch(&offsets[batch[count]]);
                 count += 1;
             }
         }
         batch[..count].iter().for_each(|&row| offsets[row] += 1);
     }
-    let mut items = vec![T::default(); accumulate(&mut offsets)];
+    let mut items = vec![T::default(); lengths_to_starts(&mut offsets)];
     let shares = blocks(&offsets, (items.len() + rows) / rayon::current_num_threads().min(16) + 1);
     let pieces =
         split(&mut items, shares.iter().map(|share| offsets[share.end] - offsets[share.start]));

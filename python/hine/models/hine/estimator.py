@@ -22,7 +22,7 @@ from hine.models.checkpoint import Checkpoint, resumable
 from hine.models.hine import starts
 from hine.models.hine.chain import Chain, Sweep
 from hine.models.hine.fitted import FittedHINE
-from hine.models.hine.guidance import Guidance, labelled_rows
+from hine.models.hine.guidance import Guidance
 from hine.models.hine.labelling import extend_labels
 from hine.models.hine.tokens import token_shards
 from hine.models.hine.vectors import vectors_of
@@ -180,7 +180,7 @@ class HINE(FittedHINE):
                 self.edges_["directed"] = sorted(graph.directed)
             self.relation_scales_ = dict(zip(graph.relation_names, scales.tolist(), strict=True))
             self.beta_, self.dimension_names_ = self.beta, guidance.names
-            self.labelled_rows_ = labelled_rows(graph.nodes, guidance.labels, earlier)
+            self.labelled_rows_ = guidance.labelled
         return self
 
     def _sample(

@@ -40,8 +40,8 @@ def anchor_rows(nodes: Nodes, anchors: Anchors | None, dim: int) -> list[Rows]:
     return [np.unique([nodes.index(node) for node in some]).astype(np.uint32) for some in lists]
 
 
-def earlier_theta(model: FittedHINE, nodes: Nodes, dim: int) -> Csr:
-    """Return an earlier model's θ for each of `nodes`, empty for those that are new."""
+def inherit(model: FittedHINE, nodes: Nodes, dim: int) -> tuple[Csr, Rows]:
+    """Return an earlier model's θ for `nodes`, empty for new ones, and which it had labels for."""
     if not isinstance(model, FittedHINE) or model.embedding_.dim != dim:
         raise ParameterError(f"warm_start must be a fitted HINE model with dim={dim}")
     rows = model.embedding_.nodes.match(nodes)
@@ -49,16 +49,7 @@ def earlier_theta(model: FittedHINE, nodes: Nodes, dim: int) -> Csr:
         raise InputError("the graph has none of the earlier model's nodes")
     empty = Csr(np.zeros(2, np.uintp), np.zeros(0, np.uint32), np.zeros(0, np.float32), dim)
     theta: Csr = take_rows(stack_rows([empty, model.theta_]), rows + 1)
-    return theta
-
-
-def labelled_rows(nodes: Nodes, labels: KnownLabels | None, model: FittedHINE | None) -> Rows:
-    """Return the rows whose labels shape a fit: its own, and those behind an earlier model."""
-    rows = np.zeros(0, np.uint32) if labels is None else labels.rows
-    if model is None or not len(model.labelled_rows_):
-        return rows
-    inherited = np.isin(model.embedding_.nodes.match(nodes), model.labelled_rows_)
-    return np.union1d(rows, np.flatnonzero(inherited)).astype(np.uint32)
+    return theta, np.flatnonzero(np.isin(rows, model.labelled_rows_)).astype(np.uint32)
 
 
 def anchored_dimensions(
@@ -120,6 +111,8 @@ class Guidance:
     earlier: Csr | None
     names: dict[int, str]
     """The names of dimensions, by index."""
+    labelled: Rows
+    """The rows whose labels shape the fit: its own, and those behind the earlier model."""
 
     @classmethod
     def of(
@@ -135,11 +128,13 @@ class Guidance:
         known = None if labels is None else KnownLabels.match(nodes, labels)
         named = dict(zip(map(str, anchors or ()), rows, strict=True))
         earlier, names, indices = None, {}, [*range(len(named))]
+        labelled = np.zeros(0, np.uint32) if known is None else known.rows
         if model is not None:
-            earlier, names = earlier_theta(model, nodes, dim), model.dimension_names_
+            earlier, inherited = inherit(model, nodes, dim)
+            names, labelled = model.dimension_names_, np.union1d(labelled, inherited)
             indices = anchored_dimensions(named, earlier, names)
         tied = dict(zip(indices, rows, strict=True))
-        return cls(tied, known, earlier, names | dict(zip(indices, named, strict=True)))
+        return cls(tied, known, earlier, names | dict(zip(indices, named, strict=True)), labelled)
 
     def guides(self, nodes: int, dim: int) -> Csr:
         """Return each node's extra prior, which ties anchors to their dimensions."""

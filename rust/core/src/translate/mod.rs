@@ -29,6 +29,7 @@ pub use rank::rank;
 pub use rules::{Bonuses, Rule, find_rules};
 pub use train::{Settings, Trained, train};
 
+use crate::csr::lengths_to_starts;
 use crate::edges::EdgeList;
 use crate::error::{ensure, ensure_below};
 use crate::{Job, Result};
@@ -94,9 +95,8 @@ fn group<T: Copy + Default>(
         counts[key] += 1;
         job.check()?;
     }
-    let mut grouped = vec![T::default(); counts.iter().sum()];
-    let mut next: Vec<usize> =
-        counts.iter().scan(0, |end, count| Some(std::mem::replace(end, *end + count))).collect();
+    let mut next = counts.clone();
+    let mut grouped = vec![T::default(); lengths_to_starts(&mut next)];
     for (key, item) in items {
         grouped[next[key]] = item;
         next[key] += 1;
