@@ -25,6 +25,8 @@ DATA = Path(os.environ.get("HINE_DATA", ROOT.parent / "shared" / "data"))
 CACHE = Path(os.environ.get("HINE_PEERS", ROOT / "benches" / ".peers"))
 PEERS = {
     "common": "gensim==4.4.0 tomotopy==0.14.0 fastnode2vec==0.0.7 polars scipy",
+    "pycleora": "pycleora==3.2.1",
+    "implicit": "implicit==0.7.3",
     "grape": "ensmallen==0.8.100 embiggen==0.11.96",
     "pykeen": "pykeen==1.11.1 torch==2.13.0",
 }

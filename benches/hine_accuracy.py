@@ -43,12 +43,13 @@ def micro_f1(embedding, labels, train: float = 0.05) -> float:
 
 def start_of(graph, seed: int = 0):
     """Return the start of a default fit, and the vectors that it clusters."""
-    from hine._core import Workers
-    from hine.models.hine import starts
-    from hine.models.hine.tokens import token_shards
     from hine.shards import Shard
 
-    shards, _ = token_shards(Workers(), graph, "damped", None, None, None)
+    from hine._core import ThreadPool
+    from hine.models.hine import starts
+    from hine.models.hine.tokens import token_shards
+
+    shards, _ = token_shards(ThreadPool(), graph, "damped", None, None, None)
     start = starts.Start(shards, Shard(shards.whole).degrees, seed)
     return start, starts.landmark_vectors(start)
 
@@ -101,9 +102,9 @@ def coherence_rows() -> Iterator[Row]:
     import numpy as np
 
     import hine
+    from hine._utils.sparse import to_scipy
     from hine.models.hine.dimensions import coherence
     from hine.models.hine.starts import k_means
-    from hine.sparse import to_scipy
 
     found = {"HINE": [], "the start's clusters": [], "tomotopy LDA": []}
     for dataset in ("cora-authors", "dblp-citations", "imdb"):

@@ -25,8 +25,9 @@ def neighbour_lists(dataset: str) -> dict[str, list[str]]:
 
 def our_sweeps(dim: int) -> float:
     """Return tokens a second over the thirty sweeps (θ, z and η) of a default fit."""
-    import hine
     from hine.models.hine.chain import Chain
+
+    import hine
 
     step, times, tokens = Chain.step, [], []
 

@@ -19,7 +19,7 @@ def load_with_hine(path: str) -> tuple[float, float]:
     from hine.models.weights import adjacency
 
     one_core()
-    taken = seconds(lambda: adjacency(hine._core.Workers(), hine.read_graph(path), None))
+    taken = seconds(lambda: adjacency(hine._core.ThreadPool(), hine.read_graph(path), None))
     return taken, peak_gigabytes()
 
 

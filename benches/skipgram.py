@@ -52,7 +52,7 @@ def our_steps(folder: str) -> float:
     from hine import _core
     from hine.models.weights import adjacency
 
-    workers, graph = _core.Workers(1), _graph(folder)
+    workers, graph = _core.ThreadPool(1), _graph(folder)
     walker = _core.skipgram.Walker(workers, adjacency(workers, graph, None), 1, 4)
     starts = np.random.default_rng(0).integers(graph.n_nodes, size=50_000, dtype=np.uint32)
     return (

@@ -69,7 +69,7 @@ def test_infer_embeds_only_the_new_nodes(cli, fitted):
     found = hine.read_embedding("new.npz")
     assert found.ids.tolist() == ["fresh"]
     assert found["fresh"].argmax() == fitted.embedding_.vectors[0].argmax()
-    assert found["fresh"].sum() == pytest.approx(fitted.embedding_.vectors[0].sum())
+    assert abs(found["fresh"]).sum() == pytest.approx(abs(fitted.embedding_.vectors[0]).sum())
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,8 @@ from sklearn.base import clone
 import hine
 from hine.datasets import bibliography
 from hine.errors import DivergedError, InputError, NotFittedError, ParameterError
+from hine.graph.nodes import Nodes
 from hine.models import methods
-from hine.nodes import Nodes
 from hine.testing import graphs
 
 # Small values for whichever of these parameters a method has.

@@ -38,6 +38,16 @@ __all__ = [
     "read_labels",
 ]
 
+
+def _open_cluster(client: Any, threads: int | None, out: Any) -> Any:
+    from hine.cluster.backend import ClusterBackend
+
+    return ClusterBackend(client, threads, out)
+
+
+# The models ask for a cluster's backend without knowing where it comes from.
+models.backend.open_cluster = _open_cluster
+
 if TYPE_CHECKING:
     from hine import cluster as cluster
     from hine import datasets as datasets
@@ -46,10 +56,10 @@ if TYPE_CHECKING:
     from hine import report as report
     from hine import testing as testing
     from hine.models.hine import HINE
-    from hine.models.line import LINE, GraphFactorization
+    from hine.models.knowledge import PTransE, TransE, TransH, TransR
+    from hine.models.skipgram.line import LINE, GraphFactorization
+    from hine.models.skipgram.walks import DeepWalk, Metapath2Vec, Node2Vec
     from hine.models.spectral import HOPE, GraRep
-    from hine.models.translation import PTransE, TransE, TransH, TransR
-    from hine.models.walks import DeepWalk, Metapath2Vec, Node2Vec
 else:
 
     def __getattr__(name: str) -> Any:

@@ -9,17 +9,21 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hine import _core, limits
-from hine.arrays import Floats, Rows, row_blocks, scale_to_unit_length
-from hine.display import progress
+from hine import _core
+from hine._utils import limits
+from hine._utils.arrays import Floats, Rows, row_blocks, scale_to_unit_length
+from hine._utils.display import progress
+from hine._utils.parameters import (
+    Integer,
+    require,
+)
+from hine._utils.svd import randomised_svd
 from hine.embedding import Embedding
 from hine.errors import InputError
 from hine.evaluate.checks import require_finite
 from hine.evaluate.labelled import require_found
-from hine.labels import Labels, find_rows, label_lists
-from hine.models.svd import randomised_svd
-from hine.nodes import Nodes
-from hine.parameters import require_whole
+from hine.graph.labels import Labels, find_rows, label_lists
+from hine.graph.nodes import Nodes
 
 MAX_SAMPLE = 200_000
 COLOURS = (
@@ -46,8 +50,8 @@ def sample_rows(
 
     Types get equal parts of the sample, so a type with few nodes is taken whole.
     """
-    require_whole("sample", size, 1)
-    require_whole("seed", seed, 0)
+    require("sample", size, Integer(1))
+    require("seed", seed, Integer(0))
     limits.require_at_most(min(size, len(embedding)), MAX_SAMPLE, "nodes on a map")
     require_finite(embedding)
     included = np.unique(np.fromiter(include, np.uint32))
@@ -76,7 +80,7 @@ def lay_out(vectors: Floats, seed: int = 0) -> Floats:
     points = np.ascontiguousarray(start.T, np.float32) * 3
     if count > 3:
         everyone, depth = np.arange(count, dtype=np.uint32), min(_NEIGHBOURS + 1, count // 2)
-        near, _ = _core.dense.nearest(_core.Workers(), reduced, reduced, everyone, depth, True)
+        near, _ = _core.dense.nearest(_core.ThreadPool(), reduced, reduced, everyone, depth, True)
         _relax(points, np.ascontiguousarray(near.T, np.intp), random)
     placed = np.empty((count, 2), np.float32)
     placed[order] = _draw_in_outliers(points).T
@@ -92,8 +96,8 @@ def _principal_components(vectors: Floats, random: np.random.Generator) -> Float
     def covariance(table: Floats, transposed: bool) -> Floats:
         return sample.T @ (sample @ table)
 
-    size, workers = sample.shape[1], _core.Workers()
-    axes = randomised_svd(workers, covariance, size, _COMPONENTS, iterations=1, random=random)[2]
+    size, pool = sample.shape[1], _core.ThreadPool()
+    axes = randomised_svd(pool, covariance, size, _COMPONENTS, iterations=1, random=random)[2]
     reduced = np.zeros((len(vectors), _COMPONENTS), np.float32)
     for rows in row_blocks(*centred.shape):
         reduced[rows, : axes.shape[1]] = centred[rows] @ axes

@@ -14,7 +14,7 @@ from collections.abc import Hashable
 
 from hine.errors import MissingExtraError
 from hine.graph import Graph
-from hine.nodes import Nodes
+from hine.graph.nodes import Nodes
 
 try:
     from hypothesis import strategies as st

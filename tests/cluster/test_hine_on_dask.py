@@ -12,7 +12,7 @@ import hine
 from hine import HINE, errors
 from hine.cluster import read_parquet
 from hine.models.hine import starts
-from hine.models.hine.chain import Chain
+from hine.models.hine.sampler import Sampler
 
 SMALL = {"dim": 8, "sweeps": 4, "smoothing": 2, "threads": 1}
 
@@ -20,9 +20,8 @@ SMALL = {"dim": 8, "sweeps": 4, "smoothing": 2, "threads": 1}
 @pytest.fixture(autouse=True)
 def brief_start(monkeypatch):
     """Each step is a round of tasks, so fewer of them test the same code sooner."""
-    monkeypatch.setattr(starts, "SPREADING_STEPS", 1)
-    monkeypatch.setattr(starts, "SETTLING_STEPS", 1)
-    monkeypatch.setattr(starts, "KMEANS_ROUNDS", 2)
+    for name in "SPREADING", "FIRST_SETTLING", "SETTLING":
+        monkeypatch.setattr(starts, name, getattr(starts, name)._replace(steps=1))
 
 
 @pytest.fixture
@@ -52,16 +51,23 @@ def test_the_model_is_the_local_one(client, library, make):
     assert np.array_equal(remote.components_, local.components_)
 
 
-def test_a_killed_worker_changes_nothing(client, library, monkeypatch):
-    local, step, killed = HINE(**SMALL).fit(library[0]), Chain.step, []
+def test_small_components_and_wide_vectors_are_the_local_ones_too(client):
+    ends = np.random.default_rng(0).integers(900, size=(2, 700))
+    graph, model = hine.Graph.from_edges(*ends), HINE(**SMALL | {"dim": 150})
+    local = model.fit_transform(graph).vectors
+    assert model.fit(graph, client=client).embedding_.vectors.tobytes() == local.tobytes()
 
-    def step_then_kill(chain, *arguments):
-        step(chain, *arguments)
-        if chain.sweep.index == 2:
+
+def test_a_killed_worker_changes_nothing(client, library, monkeypatch):
+    local, step, killed = HINE(**SMALL).fit(library[0]), Sampler.step, []
+
+    def step_then_kill(sampler, *arguments):
+        step(sampler, *arguments)
+        if sampler.sweep.index == 2:
             killed.append(min(client.run(os.getpid).values()))
             os.kill(killed[0], signal.SIGKILL)
 
-    monkeypatch.setattr(Chain, "step", step_then_kill)
+    monkeypatch.setattr(Sampler, "step", step_then_kill)
     remote = HINE(**SMALL).fit(library[0], client=client)
     assert killed[0] not in client.run(os.getpid).values()
     assert remote.embedding_.vectors.tobytes() == local.embedding_.vectors.tobytes()

@@ -3,18 +3,18 @@
 import pytest
 
 import hine
-from hine._core import Workers
+from hine._core import ThreadPool
 
 
 def test_the_widest_level_is_the_default(monkeypatch):
     monkeypatch.delenv("HINE_SIMD", raising=False)
-    assert Workers(1).simd == Workers.simd_levels()[-1]
+    assert ThreadPool(1).simd == ThreadPool.simd_levels()[-1]
 
 
-@pytest.mark.parametrize("level", Workers.simd_levels())
+@pytest.mark.parametrize("level", ThreadPool.simd_levels())
 def test_the_environment_names_a_level(level, monkeypatch):
     monkeypatch.setenv("HINE_SIMD", level.upper())
-    assert Workers(1).simd == level
+    assert ThreadPool(1).simd == level
 
 
 def test_a_level_that_the_processor_lacks_is_refused(monkeypatch):

@@ -12,8 +12,8 @@ from hine import HINE, Embedding, Graph
 from hine.errors import InputError
 from hine.evaluate import link_prediction, score_split, split_links
 from hine.evaluate.links import ranking_quality
+from hine.graph.nodes import Nodes
 from hine.models import Estimator
-from hine.nodes import Nodes
 from hine.testing import graphs
 
 

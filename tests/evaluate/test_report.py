@@ -9,7 +9,7 @@ import pytest
 
 import hine
 from hine import Embedding, Graph
-from hine.nodes import Nodes
+from hine.graph.nodes import Nodes
 from hine.report import write_report
 
 MAP = "document.getElementById('map')"

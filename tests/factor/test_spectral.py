@@ -6,9 +6,9 @@ from scipy import sparse
 
 import hine
 from hine import _core
+from hine._utils.svd import randomised_svd, sparse_product
 from hine.errors import TooLargeError
-from hine.models.svd import randomised_svd, sparse_product
-from hine.nodes import Nodes
+from hine.graph.nodes import Nodes
 
 
 def weighted_graph(nodes, directed):
@@ -30,24 +30,26 @@ def bands_of(matrix, count):
     ]
 
 
-@pytest.mark.parametrize("level", _core.Workers.simd_levels())
+@pytest.mark.parametrize("level", _core.ThreadPool.simd_levels())
 @pytest.mark.parametrize("width", [16, 48, 112])
 def test_sparse_products_at_every_simd_level(level, width):
     _, matrix = weighted_graph(90, True)
     table = np.random.default_rng(0).standard_normal((90, width), np.float32)
-    product = sparse_product(_core.Workers(3, level), bands_of(matrix, 4))
+    product = sparse_product(_core.ThreadPool(3, level), bands_of(matrix, 4))
     np.testing.assert_allclose(product(table, False), matrix @ table, atol=1e-4)
     np.testing.assert_allclose(product(table, True), matrix.T @ table, atol=1e-4)
     term, out = table[::-1].copy(), np.empty_like(table)
-    _core.factor.multiply_add(_core.Workers(3, level), 0.5, *bands_of(matrix, 1), table, term, out)
+    _core.factor.multiply_add(
+        _core.ThreadPool(3, level), 0.5, *bands_of(matrix, 1), table, term, out
+    )
     np.testing.assert_allclose(out, 0.5 * matrix @ table + term, atol=1e-4)
 
 
 def test_the_svd_finds_a_low_rank_matrix_and_zeros_beyond_it():
-    random, workers = np.random.default_rng(0), _core.Workers(2)
+    random, pool = np.random.default_rng(0), _core.ThreadPool(2)
     matrix = random.standard_normal((700, 5)) @ random.standard_normal((5, 700))
-    product = sparse_product(workers, bands_of(matrix, 3))
-    left, values, right = randomised_svd(workers, product, 700, 8, iterations=1, random=random)
+    product = sparse_product(pool, bands_of(matrix, 3))
+    left, values, right = randomised_svd(pool, product, 700, 8, iterations=1, random=random)
     np.testing.assert_allclose(left * values @ right.T, matrix, atol=1e-3)
     for factor in left, right:
         np.testing.assert_allclose(factor.T @ factor, np.diag([1] * 5 + [0] * 3), atol=1e-4)
@@ -85,7 +87,7 @@ def test_hope_matches_a_dense_calculation(directed, dim, iterations):
 
 
 def test_grarep_is_refused_with_an_estimate_where_its_matrices_are_dense(monkeypatch):
-    monkeypatch.setattr(hine.limits, "available_memory", lambda: 2**30)
+    monkeypatch.setattr(hine._utils.limits, "available_memory", lambda: 2**30)
     leaves = np.arange(1, 50_000)
     star = hine.Graph(Nodes(range(50_000)), np.zeros_like(leaves), leaves)
     with pytest.raises(TooLargeError, match=r"needs about 2\d\.\d GB"):

@@ -12,14 +12,14 @@ from scipy import sparse
 from graph_views import contents, weights_of
 from hine import Graph, _core
 from hine.errors import UnknownNodeError
-from hine.nodes import Nodes
+from hine.graph.nodes import Nodes
 from hine.testing import graphs
 
 
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("nodes", [1, 50, 70_000])
 def test_merging_and_adjacency_match_numpy(nodes, threads):
-    random, workers = np.random.default_rng(nodes), _core.Workers(threads)
+    random, pool = np.random.default_rng(nodes), _core.ThreadPool(threads)
     sources, targets = (nodes * random.random((2, 200_000)) ** 4).astype(np.uint32)
     relations = random.integers(2, size=len(sources), dtype=np.uint16)
     for weights in None, random.integers(3, size=len(sources)).astype(float):
@@ -27,7 +27,7 @@ def test_merging_and_adjacency_match_numpy(nodes, threads):
         keys = (sources.astype(np.int64) * nodes + targets) * 2 + relations
         distinct, places = np.unique(keys, return_inverse=True)
         sums = np.bincount(places, weights)
-        merged = _core.graph.merge(workers, edges)
+        merged = _core.graph.merge(pool, edges)
         assert np.array_equal(
             (merged[0].astype(np.int64) * nodes + merged[1]) * 2 + merged[2], distinct[sums > 0]
         )
@@ -36,7 +36,7 @@ def test_merging_and_adjacency_match_numpy(nodes, threads):
         each = np.ones(len(sources)) if weights is None else weights
         forward = sparse.csr_array((each, (sources, targets)), (nodes, nodes))
         back = sparse.csr_array((each * (relations == 0), (targets, sources)), (nodes, nodes))
-        expected, found = forward + back, _core.graph.adjacency(workers, edges, [True, False])
+        expected, found = forward + back, _core.graph.adjacency(pool, edges, [True, False])
         assert np.array_equal(found.offsets, expected.indptr)
         expected.sort_indices()
         assert np.array_equal(found.columns, expected.indices)

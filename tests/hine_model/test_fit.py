@@ -9,23 +9,21 @@ from hypothesis import strategies as st
 from sklearn.metrics import normalized_mutual_info_score
 
 import hine
-from hine import HINE, Graph, _core, errors
+from hine import HINE, Graph, errors
+from hine._utils.sparse import to_scipy
 from hine.models.checkpoint import Checkpoint
-from hine.models.hine.chain import Chain
-from hine.models.hine.tokens import token_shards
-from hine.sparse import to_scipy
+from hine.models.hine.sampler import Sampler
 from hine.testing import graphs
+from hine_tokens import token_matrix
 
 
 @given(graphs(), st.sampled_from([1, 3, 40]), st.sampled_from([HINE, HINE.paper]))
 def test_any_graph_gives_distributions_and_counts_that_add_up(graph, dim, make):
     model = make(dim=dim, sweeps=4, threads=1).fit(graph)
     assert np.isfinite(model.embedding_.vectors).all()
-    assert model.embedding_.vectors.min() >= 0
     np.testing.assert_allclose(model.memberships_.sum(axis=1), 1, atol=1e-5)
     np.testing.assert_allclose(model.components_.sum(axis=1), 1, atol=1e-5)
-    shards, _ = token_shards(_core.Workers(1), graph, model.weighting, None, None, 1)
-    weights = to_scipy(shards.whole).sum(axis=1)
+    weights = token_matrix(graph, model.weighting).sum(axis=1)
     np.testing.assert_allclose(to_scipy(model.counts_).sum(axis=1), weights, rtol=1e-5)
     assert np.array_equal(model.embedding_.vectors.any(axis=1), weights > 0)
     assert np.all(model.memberships_[weights == 0] == np.float32(1 / dim))
@@ -59,7 +57,8 @@ def test_supervision_separates_types_that_the_edges_do_not():
     graph = Graph.from_edges(*random.integers(400, size=(2, 700)), nodes=kinds, relations="r")
 
     def agreement(supervision, seed):
-        model = HINE(dim=2, start="random", supervision=supervision, rate=100, seed=seed).fit(graph)
+        model = HINE(dim=2, start="random", supervision=supervision, rate=100, seed=seed)
+        model.set_params(sweeps=30, estimate="mean").fit(graph)
         same = np.mean(model.memberships_.argmax(axis=1) == graph.nodes.type_codes)
         return max(same, 1 - same)
 
@@ -90,18 +89,18 @@ def test_tol_stops_sooner(library):
 
 @pytest.mark.parametrize("stop", [2, 7])
 def test_an_interrupted_fit_resumes_to_the_same_bytes(library, tmp_path, monkeypatch, stop):
-    graph, path, step, done = library[0], tmp_path / "progress", Chain.step, []
+    graph, path, step, done = library[0], tmp_path / "progress", Sampler.step, []
     whole = HINE(dim=8, sweeps=9).fit(graph)
 
-    def step_once_interrupted(chain, *arguments):
-        done.append(chain.sweep.index)
+    def step_once_interrupted(sampler, *arguments):
+        done.append(sampler.sweep.index)
         if len(done) == stop + 1:
             raise KeyboardInterrupt
-        step(chain, *arguments)
+        step(sampler, *arguments)
 
     monkeypatch.setattr(Checkpoint, "LEAST_SECONDS", 0)
     monkeypatch.setattr(Checkpoint, "PATIENCE", 0)
-    monkeypatch.setattr(Chain, "step", step_once_interrupted)
+    monkeypatch.setattr(Sampler, "step", step_once_interrupted)
     with pytest.raises(KeyboardInterrupt):
         HINE(dim=8, sweeps=9).fit(graph, checkpoint=path)
     with pytest.raises(errors.ModelFileError, match="not a checkpoint of this"):

@@ -7,8 +7,8 @@ import pytest
 
 import hine
 from hine import HINE, Graph, errors
+from hine._utils.sparse import to_scipy
 from hine.models.hine.dimensions import coherence
-from hine.sparse import to_scipy
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +21,7 @@ def test_a_node_is_explained_by_id_or_by_name(library, model):
     row = graph.nodes.index("SIGIR")
     explanation = model.explain("sigir", dimensions=2, top=3)
     assert str(explanation) == str(model.explain(graph.ids[row], 2, 3))
-    assert explanation.shares == sorted(model.memberships_[row], reverse=True)[:2]
+    assert explanation.shares == sorted(filter(None, model.memberships_[row]), reverse=True)[:2]
     first = explanation.dimensions[0]
     assert set(first.top["venue"].names) == {"SIGIR", "CIKM", "ECIR"}
     assert {fields[node] for nodes in first.top.values() for node, _ in nodes} == {"retrieval"}

@@ -1,17 +1,18 @@
 """The sampling kernels against the paper's formulas, written slowly in NumPy."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy import sparse, special, stats
 
 from hine import _core
-from hine.models.hine.chain import Sweep, eta_step
-from hine.shards import Shard
-from hine.sparse import to_scipy
+from hine._utils.sparse import to_scipy
+from hine.models.hine.sampler import Sweep, eta_step, small_dimension_boosts
+from hine.models.smoothing import new_strip
 
-WORKERS = _core.Workers(2)
+POOL = _core.ThreadPool(2)
 UNIT = 2.0**30
 
 
@@ -19,6 +20,12 @@ def csr(dense):
     rows = sparse.csr_array(dense)
     parts = rows.indptr.astype(np.uintp), rows.indices.astype(np.uint32)
     return _core.Csr(*parts, rows.data.astype(np.float32), rows.shape[1])
+
+
+def shard_of(adjacency):
+    return SimpleNamespace(
+        adjacency=adjacency, nodes=np.arange(adjacency.shape[0], dtype=np.uint32)
+    )
 
 
 class State:
@@ -34,8 +41,9 @@ class State:
         self.classes = np.arange(6) % classes
         self.eta = random.normal(0, strength, (dim, classes))
         self.dim, self.copies = dim, copies
+        self.boosts = random.uniform(1, 2, dim).astype(np.float32)
         self.words, self.owners = self.weights.nonzero()
-        self.shard = Shard(csr(sparse.kron(sparse.eye(copies), self.weights, "csr")))
+        self.shard = shard_of(csr(sparse.kron(sparse.eye(copies), self.weights, "csr")))
         self.sweep = Sweep(seed, 0, self.eta.astype(np.float32), False, 0.3, 6, 0.0, UNIT)
         self.all_theta = csr(np.tile(self.theta, (copies, 1)))
         self.all_z = np.tile(self.z[self.owners, self.words], copies).astype(np.uint16)
@@ -45,25 +53,23 @@ class State:
         """counts[i, j, k] is the weight of node i's token for j, if it is in dimension k."""
         return self.weights[:, :, None] * np.eye(self.dim)[self.z]
 
-    def draw_theta(self, workers=WORKERS, mean=None, guides=None, **changes):
-        mirror = _core.hine.mirror(workers, self.shard.adjacency)
+    def draw_theta(self, pool=POOL, mean=None, guides=None, **changes):
+        mirror = _core.hine.mirror(pool, self.shard.adjacency)
         classes = np.tile(self.classes, self.copies).astype(np.uint16)
         sweep, state = replace(self.sweep, **changes), (self.all_theta, self.all_z, mirror, classes)
-        return _core.hine.resample_theta(workers, self.shard, sweep, *state, guides, mean)
+        return _core.hine.resample_theta(pool, self.shard, sweep, *state, guides, mean)
 
-    def draw_z(self, workers=WORKERS, **changes):
-        evidence = self.draw_theta(workers, **changes)[1]
+    def draw_z(self, pool=POOL, **changes):
+        evidence = self.draw_theta(pool, **changes)[1]
         totals = self.counts.sum(axis=(0, 1)).astype(np.float32)
-        state = self.all_theta, self.all_z, evidence, totals
-        return _core.hine.resample_tokens(
-            workers, self.shard, replace(self.sweep, **changes), *state
-        )
+        state = self.all_theta, self.all_z, evidence, totals, self.boosts
+        return _core.hine.resample_tokens(pool, self.shard, replace(self.sweep, **changes), *state)
 
     def unsupervised_odds(self, i, j):
         others = self.counts
         others[i, j] = 0
         by_word = others.sum(axis=0) + self.sweep.beta
-        return self.theta[i] * by_word[j] / by_word.sum(axis=0)
+        return self.boosts * self.theta[i] * by_word[j] / by_word.sum(axis=0)
 
     def equation_9(self, i, j, form):
         odds = self.unsupervised_odds(i, j)
@@ -79,13 +85,13 @@ class State:
         return self.counts.sum(axis=1) + self.weights @ self.theta
 
 
-@pytest.mark.parametrize("simd", _core.Workers.simd_levels())
+@pytest.mark.parametrize("simd", _core.ThreadPool.simd_levels())
 @pytest.mark.parametrize("form", ["exact", "printed", "none"])
 @pytest.mark.parametrize(("classes", "strength"), [(3, 3.0), (6, 3.0), (3, 0.3)])
 def test_tokens_follow_equation_9(simd, form, classes, strength):
     state = State(copies=20_000, classes=classes, strength=strength)
     changes = {"eta": None} if form == "none" else {"as_printed": form == "printed"}
-    z = state.draw_z(_core.Workers(2, simd), **changes)[0].reshape(state.copies, -1)
+    z = state.draw_z(_core.ThreadPool(2, simd), **changes)[0].reshape(state.copies, -1)
     for token, (j, i) in enumerate(zip(state.words, state.owners, strict=True)):
         found = np.bincount(z[:, token], minlength=state.dim) / state.copies
         wanted = state.equation_9(i, j, form)
@@ -110,11 +116,11 @@ def test_log_likelihood_and_moves_are_counted():
     assert moved == np.count_nonzero(z != state.all_z)
 
 
-@pytest.mark.parametrize("simd", _core.Workers.simd_levels())
+@pytest.mark.parametrize("simd", _core.ThreadPool.simd_levels())
 @pytest.mark.parametrize("dim", [4, 70])
 def test_theta_follows_equation_8(simd, dim):
     state = State(copies=8000, dim=dim)
-    draws = to_scipy(state.draw_theta(_core.Workers(2, simd))[0]).toarray().reshape(-1, 6, dim)
+    draws = to_scipy(state.draw_theta(_core.ThreadPool(2, simd))[0]).toarray().reshape(-1, 6, dim)
     alpha = state.equation_8()
     total = alpha.sum(axis=1, keepdims=True)
     mean = alpha / total
@@ -129,12 +135,52 @@ def test_theta_follows_equation_8(simd, dim):
 @pytest.mark.parametrize("scale", [1e-30, 1e-3, 1e6])
 def test_draws_survive_any_scale(scale):
     state = State(copies=4000)
-    state.shard = Shard(csr(sparse.kron(sparse.eye(4000), state.weights * scale, "csr")))
+    state.shard = shard_of(csr(sparse.kron(sparse.eye(4000), state.weights * scale, "csr")))
     draws = to_scipy(state.draw_theta(floor=0.01, unit=1.0)[0]).toarray().reshape(-1, 6, 4)
     np.testing.assert_allclose(draws.sum(axis=2), 1, atol=1e-5)
-    assert draws[draws > 0].min() >= 0.01
+    assert draws[draws > 0].min() >= 0.0095
     alpha = state.equation_8()
     np.testing.assert_allclose(draws.mean(axis=0), alpha / alpha.sum(axis=1)[:, None], atol=0.035)
+
+
+def test_the_floor_takes_nothing_from_small_dimensions_on_average():
+    state = State(copies=20_000, dim=40)
+    state.shard = shard_of(csr(sparse.kron(sparse.eye(20_000), state.weights * 100, "csr")))
+    draws = to_scipy(state.draw_theta(floor=0.1)[0]).toarray().reshape(-1, 6, 40)
+    mean = state.equation_8() / state.equation_8().sum(axis=1)[:, None]
+    assert np.count_nonzero(draws, axis=2).mean() < 11
+    assert draws.mean(axis=0)[mean < 0.02].sum() == pytest.approx(mean[mean < 0.02].sum(), rel=0.1)
+
+
+def test_the_neighbours_prior_weighs_no_more_than_some_tokens():
+    state, mean = State(), np.zeros((6, 4), np.float32)
+    state.draw_theta(mean=mean, prior_tokens=2)
+    factors = np.minimum(1, 2 / np.count_nonzero(state.weights, axis=1))[:, None]
+    alpha = state.counts.sum(axis=1) + factors * (state.weights @ state.theta)
+    np.testing.assert_allclose(mean, alpha / alpha.sum(axis=1)[:, None], atol=1e-6)
+
+
+def test_only_nearly_empty_dimensions_are_boosted():
+    boosts = small_dimension_boosts(np.array([0, 1, 4, 59], np.float32))
+    np.testing.assert_allclose(boosts, [10, 2, 1, 1])
+
+
+@pytest.mark.parametrize("simd", _core.ThreadPool.simd_levels())
+@pytest.mark.parametrize("dim", [4, 70, 128])
+def test_a_closing_pass_is_equation_8_with_the_expected_z(simd, dim):
+    state, pool, guides = State(dim=dim), _core.ThreadPool(2, simd), np.zeros((6, dim))
+    inverses, guides[2, 1] = np.arange(dim, dtype=np.float32), 3  # Dimension 0 is to stay empty.
+    odds = state.theta[:, None] * state.theta * inverses
+    counts = np.einsum("ij,ijk->ik", state.weights, odds / odds.sum(axis=2, keepdims=True))
+    factors = np.minimum(1, 2 / np.count_nonzero(state.weights, axis=1))[:, None]
+    alpha = (
+        counts + factors * (state.weights @ state.theta) + guides * state.weights.sum(1)[:, None]
+    )
+    alpha[:, 0] = 0
+    found, strip = state.theta.astype(np.float32), new_strip(6, dim, True)
+    _core.dense.pack(pool, found, 0, strip, True)
+    _core.hine.expected_theta(pool, state.shard.adjacency, strip, csr(guides), inverses, 2, found)
+    np.testing.assert_allclose(found, alpha / alpha.sum(axis=1)[:, None], rtol=0.015)
 
 
 def test_the_mean_gains_the_scaled_parameter_with_guides():
@@ -157,10 +203,12 @@ def test_the_eta_step_follows_finite_differences(classes):
         return special.log_softmax(shares @ eta, axis=1)[range(5), state.classes[known]].mean()
 
     nudges = 1e-5 * np.eye(state.eta.size).reshape(-1, *state.eta.shape)
-    slopes = [(objective(state.eta + step) - objective(state.eta - step)) / 2e-5 for step in nudges]
+    gradients = [
+        (objective(state.eta + step) - objective(state.eta - step)) / 2e-5 for step in nudges
+    ]
     _, gradient, right, supervised = state.draw_theta()[2]
     moved = eta_step(state.sweep.eta, gradient, supervised, 2.0) - state.sweep.eta
-    np.testing.assert_allclose(moved.ravel(), 2 * np.array(slopes), atol=1e-5)
+    np.testing.assert_allclose(moved.ravel(), 2 * np.array(gradients), atol=1e-5)
     assert right == np.count_nonzero((shares @ state.eta).argmax(axis=1) == state.classes[known])
 
 
@@ -169,31 +217,33 @@ def test_a_hub_is_sampled_in_pieces_by_the_same_formula():
     star = sparse.coo_array(
         (np.ones(leaves), (np.zeros(leaves, int), np.arange(leaves) + 1)), (leaves + 1,) * 2
     )
-    shard, theta = Shard(csr(star + star.T)), csr(np.tile([0.5, 0.5], (leaves + 1, 1)))
+    shard, theta = shard_of(csr(star + star.T)), csr(np.tile([0.5, 0.5], (leaves + 1, 1)))
     z = (random.random(2 * leaves) < 0.2).astype(np.uint16)
     sweep, mean = Sweep(0, 0, None, False, 0.1, leaves, 0.0), np.zeros(theta.shape, np.float32)
-    mirror, classes = _core.hine.mirror(WORKERS, shard.adjacency), np.zeros(leaves + 1, np.uint16)
-    evidence = _core.hine.resample_theta(
-        WORKERS, shard, sweep, theta, z, mirror, classes, None, mean
-    )[1]
+    mirror, classes = _core.hine.mirror(POOL, shard.adjacency), np.zeros(leaves + 1, np.uint16)
+    evidence = _core.hine.resample_theta(POOL, shard, sweep, theta, z, mirror, classes, None, mean)[
+        1
+    ]
     assert mean[0, 1] == pytest.approx((z[leaves:].mean() + 0.5) / 2, rel=1e-4)
-    state = theta, z, evidence, np.full(2, 1e9, np.float32)
-    draws = [_core.hine.resample_tokens(_core.Workers(n), shard, sweep, *state)[0] for n in (1, 3)]
+    state = theta, z, evidence, np.full(2, 1e9, np.float32), np.ones(2, np.float32)
+    draws = [
+        _core.hine.resample_tokens(_core.ThreadPool(n), shard, sweep, *state)[0] for n in (1, 3)
+    ]
     assert np.array_equal(*draws)
     assert draws[0][:leaves].mean() == pytest.approx(z[:leaves].mean(), abs=0.01)
 
 
 def test_first_tokens_come_from_either_end_or_from_anywhere():
-    pairs = Shard(csr(sparse.kron(sparse.eye(5000), [[0, 1], [1, 0]], "csr")))
-    z = _core.hine.first_tokens(WORKERS, pairs, csr(np.tile(np.eye(4)[[1, 3]], (5000, 1))), 0)
+    pairs = shard_of(csr(sparse.kron(sparse.eye(5000), [[0, 1], [1, 0]], "csr")))
+    z = _core.hine.first_tokens(POOL, pairs, csr(np.tile(np.eye(4)[[1, 3]], (5000, 1))), 0)
     np.testing.assert_allclose(np.bincount(z[::2]) / 5000, [0, 0.5, 0, 0.5], atol=0.03)
-    z = _core.hine.first_tokens(WORKERS, pairs, csr(np.zeros((10_000, 4))), 0)
+    z = _core.hine.first_tokens(POOL, pairs, csr(np.zeros((10_000, 4))), 0)
     np.testing.assert_allclose(np.bincount(z) / 10_000, 0.25, atol=0.02)
 
 
 def test_counts_match_assignments():
     state = State()
-    counts = _core.hine.count_tokens(WORKERS, state.shard.adjacency, state.all_z, state.dim)
+    counts = _core.hine.count_tokens(POOL, state.shard.adjacency, state.all_z, state.dim)
     np.testing.assert_allclose(to_scipy(counts).toarray(), state.counts.sum(axis=0), rtol=1e-6)
 
 

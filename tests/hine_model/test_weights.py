@@ -3,14 +3,13 @@
 import numpy as np
 import pytest
 
-from hine import Graph, _core
-from hine.models.hine.tokens import min_max, modularity_weights, token_shards
-from hine.sparse import to_scipy
+from hine import Graph
+from hine.models.hine.tokens import min_max, modularity_weights
+from hine_tokens import token_matrix
 
 
 def tokens(graph, weighting, factors=None):
-    shards, _ = token_shards(_core.Workers(1), graph, weighting, factors, None, 1)
-    return to_scipy(shards.whole).toarray()
+    return token_matrix(graph, weighting, factors).toarray()
 
 
 def test_equations_2_and_3_on_a_directed_relation():
@@ -35,16 +34,37 @@ def test_relations_are_normalised_apart_and_one_value_becomes_one():
     np.testing.assert_allclose(tokens(graph, "minmax")[0], [0, 1, 0, 1])
 
 
-def test_balancing_evens_out_relations_and_takes_the_users_factor():
+def rings(*sizes):
+    """Return each relation's token weight in a graph of one ring for each, of these sizes."""
+    edges = [
+        ((ring, n), (ring, (n + 1) % size)) for ring, size in enumerate(sizes) for n in range(size)
+    ]
+    graph = Graph.from_edges(edges, relations=[str(edge[0][0]) for edge in edges])
+    matrix = token_matrix(graph, "balanced")
+    return np.array([matrix[[row]].max() for row in np.cumsum(sizes) - 1])
+
+
+def test_a_relation_four_times_smaller_weighs_about_twice_as_much():
+    large, small = weights = rings(80_000, 20_000)
+    assert small / large == pytest.approx(2, rel=0.03)
+    assert weights @ [0.8, 0.2] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("size", "most"), [(3, 1.1), (30, 1.5), (1000, 12)])
+def test_a_rare_relation_never_outweighs_many_edges(size, most):
+    common, rare = rings(200_000, size)
+    assert 1 < rare / common < most
+
+
+def test_a_relation_is_divided_by_its_mean_and_takes_the_users_factor():
     graph = Graph.from_edges([*"aaaa"], [*"bcde"], weights=[1, 2, 3, 50], relations=[*"rrrs"])
-    many, few = np.sqrt(4 / (2 * 3)), np.sqrt(4 / (2 * 1))
-    wanted = [0, many / 2, many, many * 3 / 2, 5 * few]
-    np.testing.assert_allclose(tokens(graph, "balanced", {"s": 5})[0], wanted, rtol=1e-6)
+    found = tokens(graph, "balanced", {"s": 5})[0]
+    np.testing.assert_allclose(found, [0, 0.5, 1, 1.5, 5], rtol=0.01)
 
 
 def test_damping_weakens_leaves_and_hubs_and_stays_symmetric():
     found = tokens(Graph.from_edges([*"aaaab"], [*"bcdec"]), "damped")
-    hub, middle, leaf = (1 - 0.9 / 4) * 4**-0.05, (1 - 0.9 / 2) * 2**-0.05, 0.1
+    hub, middle, leaf = (1 - 0.95 / 4) * 4**-0.03, (1 - 0.95 / 2) * 2**-0.03, 0.05
     assert found[0] == pytest.approx(
         [0, hub * middle, hub * middle, hub * leaf, hub * leaf], rel=1e-5
     )

@@ -6,7 +6,8 @@ import sys
 import pytest
 from scipy import sparse
 
-from hine import Graph, limits
+from hine import Graph
+from hine._utils import limits
 from hine.errors import TooLargeError
 
 
@@ -27,10 +28,10 @@ def test_the_tightest_control_group_counts_and_caches_are_room(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces it")
 def test_a_limit_on_address_space_counts():
     code = """if True:
-        import psutil, resource, hine.limits
+        import psutil, resource, hine._utils.limits
         limit = psutil.Process().memory_info().vms + 10**8
         resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
-        print(hine.limits.available_memory())"""
+        print(hine._utils.limits.available_memory())"""
     assert 0 < int(subprocess.check_output([sys.executable, "-c", code])) <= 10**8
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import hine
 from hine import _core
-from hine.coded import number
+from hine._utils.categorical import number
 from hine.testing import text_ids
 
 NOISE = [*"ab01 \t,;\n\n\r\"\\#%{}'.-é", "source", "target", "weight", "1e999", "sep=", "\ufeff"]
@@ -20,8 +20,8 @@ NOISE = [*"ab01 \t,;\n\n\r\"\\#%{}'.-é", "source", "target", "weight", "1e999",
 
 def scan(pieces, threads, dialect=(",", '"', None)):
     scanner = _core.text.Scanner(dialect, 0, (2, 2), [[0, 1]], ([], "", None), False)
-    workers = _core.Workers(threads)
-    codes = np.concatenate([scanner.feed(workers, piece)[0][0] for piece in [*pieces, ""]])
+    pool = _core.ThreadPool(threads)
+    codes = np.concatenate([scanner.feed(pool, piece)[0][0] for piece in [*pieces, ""]])
     return codes, scanner.values()[0]
 
 
@@ -46,14 +46,14 @@ def test_codes_do_not_depend_on_the_threads():
 
 
 def test_bad_arguments_are_errors_and_not_panics():
-    workers, text = _core.Workers(1), np.frombuffer(b"ab\xff", np.uint8)
+    pool, text = _core.ThreadPool(1), np.frombuffer(b"ab\xff", np.uint8)
     for offsets in [0, 9], [2, 1], [0, 3]:
         with pytest.raises(ValueError, match=r"out of range|utf-8"):
-            _core.text.number_strings(workers, [(np.array(offsets, np.uintp), text)])
+            _core.text.number_strings(pool, [(np.array(offsets, np.uintp), text)])
     with pytest.raises(ValueError, match="delimiter"):
         _core.text.split("é", ("é", None, None), 1)
     with pytest.raises(ValueError, match="one prefix"):
-        _core.text.format_rows(workers, [], np.ones((1, 1), np.float32), " ")
+        _core.text.format_rows(pool, [], np.ones((1, 1), np.float32), " ")
     with pytest.raises(ValueError, match="no such row"):
         _core.text.Scanner((" ", None, 0), 0, (0, 0), [[9]], ([9], "", None), None).line_of(0)
 

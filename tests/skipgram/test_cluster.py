@@ -13,7 +13,7 @@ import hine
 from hine.cluster import read_parquet
 from hine.datasets import bibliography
 from hine.errors import ParameterError
-from hine.models.skipgram.cluster import ClusterTraining
+from hine.models.checkpoint import Checkpoint
 
 
 @pytest.fixture(scope="module")
@@ -66,11 +66,11 @@ def test_what_a_cluster_cannot_do_is_refused(client, graph, tmp_path):
 def test_a_killed_worker_changes_nothing(client, graph, monkeypatch):
     model, killed = hine.LINE(dim=16, samples=50_000), []
 
-    def kill_one(self, checkpoint, losses):
-        if len(losses) == 3:
+    def kill_one(self, state):
+        if len(state["losses"]) == 3 and not killed:
             killed.append(min(client.run(os.getpid).values()))
             os.kill(killed[0], signal.SIGKILL)
 
-    monkeypatch.setattr(ClusterTraining, "end_pass", kill_one)
+    monkeypatch.setattr(Checkpoint, "offer", kill_one)
     assert_same(clone(model).fit(graph, client=client).embedding_, model.fit(graph))
     assert killed

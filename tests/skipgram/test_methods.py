@@ -6,12 +6,12 @@ from sklearn.base import clone
 
 import hine
 from hine import _core
-from hine.arrays import scale_to_unit_length
+from hine._utils.arrays import scale_to_unit_length
 from hine.datasets import bibliography
 from hine.errors import DivergedError, InputError
+from hine.graph.nodes import Nodes
 from hine.models.checkpoint import Checkpoint
 from hine.models.weights import adjacency
-from hine.nodes import Nodes
 
 MODELS = [
     hine.LINE(dim=32),
@@ -91,13 +91,13 @@ def test_the_second_order_learns_shifted_mutual_information():
 
 
 def test_expansion_adds_the_heaviest_two_step_neighbours():
-    random, workers = np.random.default_rng(0), _core.Workers(2)
+    random, pool = np.random.default_rng(0), _core.ThreadPool(2)
     matrix = np.zeros((40, 40))
     for row in matrix:
         row[random.choice(40, 4, replace=False)] = random.uniform(1, 2, 4)
     ends = np.nonzero(matrix)
     graph = hine.Graph(Nodes(range(40)), *ends, weights=matrix[ends], directed=True)
-    found = _core.skipgram.expand(workers, adjacency(workers, graph, graph.weights), 7, [0])
+    found = _core.skipgram.expand(pool, adjacency(pool, graph, graph.weights), 7, [0])
     sums = matrix + matrix @ (matrix / matrix.sum(axis=1, keepdims=True)) * (1 - np.eye(40))
     kept = np.sort(np.argsort(-(sums + 100 * (matrix > 0)))[:, :7])
     np.testing.assert_array_equal(found.columns.reshape(40, 7), kept)
@@ -144,10 +144,10 @@ def test_new_nodes_are_reached_through_each_other(model, library):
 def test_a_killed_fit_resumes_to_the_same_bytes(model, library, tmp_path, monkeypatch):
     unbroken, path, offers = clone(model).fit(library[0]), tmp_path / "fit.checkpoint", []
 
-    def offer(self, stage, state, real=Checkpoint.offer):
-        offers.append(stage)
+    def offer(self, state, real=Checkpoint.offer):
+        offers.append(state)
         if len(offers) <= 3:
-            real(self, stage, state)
+            real(self, state)
         if len(offers) == 3:
             raise KeyboardInterrupt
 

@@ -3,15 +3,15 @@
 import numpy as np
 import pytest
 
-from hine._core import Workers, skipgram
-from hine.models.skipgram.buckets import Urn
+from hine._core import ThreadPool, skipgram
+from hine.models.skipgram.buckets import AliasTable
 from hine.models.skipgram.passes import Rule
 
 ROWS = 500
-WORKERS = Workers(1)
-EVEN = Urn.of(WORKERS, np.ones(0))
+WORKERS = ThreadPool(1)
+EVEN = AliasTable.of(WORKERS, np.ones(0))
 DIAGONAL = np.repeat(np.arange(ROWS, dtype=np.uint32), 2).reshape(ROWS, 2)
-every_level = pytest.mark.parametrize("level", Workers.simd_levels())
+every_level = pytest.mark.parametrize("level", ThreadPool.simd_levels())
 every_width = pytest.mark.parametrize("width", [16, 48, 64, 128])
 
 
@@ -26,7 +26,9 @@ def tables(width):
 def train(start, rule, counts, *, edges=EVEN, pairs=DIAGONAL, level=None):
     """Return the tables after one visit, the rows of each that changed, and the loss."""
     after, visit = start.copy(), (pairs, edges, EVEN, EVEN, counts, [1])
-    [loss] = skipgram.train_edges(Workers(1, level), [(after[0], after[1], [visit])], rule, False)
+    [loss] = skipgram.train_edges(
+        ThreadPool(1, level), [(after[0], after[1], [visit])], rule, False
+    )
     return after, [np.flatnonzero(changed) for changed in (after != start).any(axis=2)], loss
 
 
@@ -35,7 +37,7 @@ def train(start, rule, counts, *, edges=EVEN, pairs=DIAGONAL, level=None):
 @pytest.mark.parametrize("count", [3, 8])
 def test_attraction_follows_the_gradient(level, width, count):
     weights, start = np.linspace(0.5, 2, ROWS, dtype=np.float32), tables(width)
-    edges = Urn(EVEN.alias, weights)
+    edges = AliasTable(EVEN.alias, weights)
     after, (rows, _), loss = train(start, Rule(0.05, 5), [count, 0], edges=edges, level=level)
     u, v = start[:, rows]
     dots = (u * v).sum(axis=1)
@@ -58,7 +60,7 @@ def test_repulsion_follows_the_gradient(level, width, count):
 
 
 def test_the_squared_loss_follows_its_gradient():
-    start, edges = tables(16), Urn(EVEN.alias, np.full(ROWS, 0.5, np.float32))
+    start, edges = tables(16), AliasTable(EVEN.alias, np.full(ROWS, 0.5, np.float32))
     after, (rows, _), _ = train(start, Rule(0.01, 0, penalty=0.1), [8, 0], edges=edges)
     u, v = start[:, rows]
     errors = (0.5 - (u * v).sum(axis=1))[:, None]
@@ -71,7 +73,7 @@ def test_edges_are_drawn_in_proportion_to_their_weights():
     # At so small a rate, each draw of an edge adds half the rate to its source.
     start, draws, rate = np.zeros((2, ROWS, 16), np.float32), 10**6, 2.0**-40
     start[1, :, 0] = 1
-    after, _, _ = train(start, Rule(rate, 5), [draws, 0], edges=Urn.of(WORKERS, weights))
+    after, _, _ = train(start, Rule(rate, 5), [draws, 0], edges=AliasTable.of(WORKERS, weights))
     found, expected = after[0, :, 0] / (rate / 2), draws * weights / weights.sum()
     assert np.all(abs(found - expected) <= 6 * np.sqrt(expected))
 

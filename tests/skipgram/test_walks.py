@@ -7,7 +7,7 @@ import pytest
 
 import hine
 from hine.errors import ParameterError
-from hine.nodes import Nodes
+from hine.graph.nodes import Nodes
 
 
 def weighted_graph(directed):

@@ -10,7 +10,7 @@ import hine
 from hine import _core
 from hine.errors import DivergedError, InputError, TooLargeError
 from hine.evaluate import rank_triples
-from hine.nodes import Nodes
+from hine.graph.nodes import Nodes
 
 METHODS = [hine.TransE, hine.TransH, hine.TransR, hine.PTransE]
 
@@ -86,7 +86,7 @@ def test_scores_and_ranks_match_numpy(method, norm):
     assert ranks.hits(10) == pytest.approx(np.mean(expected <= 10), abs=0.01)
 
 
-@pytest.mark.parametrize("level", _core.Workers.simd_levels())
+@pytest.mark.parametrize("level", _core.ThreadPool.simd_levels())
 def test_ties_take_their_mean_rank_at_every_simd_level(level):
     graph = random_graph(1500, 12_000, 2)
     train, test = split(graph, 0.002)
@@ -94,8 +94,8 @@ def test_ties_take_their_mean_rank_at_every_simd_level(level):
     for table in model.embedding_.vectors, model.relations_.vectors:
         table[:] = np.random.default_rng(0).integers(1, 3, table.shape)
     edges = [(1500, g.sources, g.targets, g.relation_codes, None) for g in (test, train)]
-    nodes, workers = np.arange(1500, dtype=np.uint32), _core.Workers(2, level)
-    ranks = _core.translate.rank(workers, model.scorer(), *edges, nodes)
+    nodes, pool = np.arange(1500, dtype=np.uint32), _core.ThreadPool(2, level)
+    ranks = _core.translate.rank(pool, model.scorer(), *edges, nodes)
     assert ranks.tolist() == list(slow_ranks(model, test, set(triples_of(graph))))
     assert (ranks % 1).any()
 
@@ -255,13 +255,13 @@ def test_the_predict_command(cli):
 
 
 def test_the_core_refuses_rows_out_of_range():
-    model, workers = hine.TransE(dim=4, epochs=1).fit(grid(3)), _core.Workers(1)
+    model, pool = hine.TransE(dim=4, epochs=1).fit(grid(3)), _core.ThreadPool(1)
     for head, tail, code in (9, 0, 0), (0, 9, 0), (0, 0, 4):
         edges = (9, np.uint32([head]), np.uint32([tail]), np.uint16([code]), None)
         with pytest.raises(ValueError, match="out of range"):
-            _core.translate.distances(workers, model.scorer(), edges)
+            _core.translate.distances(pool, model.scorer(), edges)
         with pytest.raises(ValueError, match="out of range"):
-            _core.translate.train(workers, edges, 4, model._settings())
+            _core.translate.train(pool, edges, 4, model._settings())
 
 
 def test_umls_is_nearly_solved(shared):

@@ -8,7 +8,7 @@ from . import dense, factor, graph, hine, skipgram, text, translate
 
 __all__ = [
     "Csr",
-    "Workers",
+    "ThreadPool",
     "__version__",
     "dense",
     "factor",
@@ -21,7 +21,7 @@ __all__ = [
 __version__: str
 
 @final
-class Workers:
+class ThreadPool:
     on_progress: Callable[[int], object] | None
     def __new__(cls, threads: int | None = None, simd: str | None = None) -> Self: ...
     @property
@@ -50,9 +50,10 @@ class Csr:
     def columns(self) -> NDArray[np.uint32]: ...
     @property
     def values(self) -> NDArray[np.float32]: ...
+    def row_sums(self, pool: ThreadPool) -> NDArray[np.float64]: ...
     def scaled(
         self,
-        workers: Workers,
+        pool: ThreadPool,
         row_factors: NDArray[np.float32],
         column_factors: NDArray[np.float32],
     ) -> Csr: ...

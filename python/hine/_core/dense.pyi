@@ -4,26 +4,36 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from . import Csr, Workers
+from . import Csr, ThreadPool
 
 __all__ = [
     "SUM_UNIT",
-    "copy_columns",
     "group_sums",
     "initialise",
     "largest_shares",
+    "log_ratios",
     "nearest",
+    "pack",
     "product_rows",
     "smooth",
+    "subtract",
+    "unpack",
 ]
 SUM_UNIT: float
 
 _Table: TypeAlias = NDArray[np.float32]
+_Strip: TypeAlias = NDArray[np.uint32]
 
-def initialise(workers: Workers, table: _Table, dim: int, key: Sequence[int]) -> None: ...
-def smooth(workers: Workers, graph: Csr, first: int, vectors: _Table, out: _Table) -> None: ...
+def initialise(pool: ThreadPool, table: _Table, dim: int, key: Sequence[int]) -> None: ...
+def pack(pool: ThreadPool, vectors: _Table, first: int, strip: _Strip, half: bool) -> None: ...
+def unpack(pool: ThreadPool, vectors: _Table, first: int, strip: _Strip, half: bool) -> None: ...
+def smooth(
+    pool: ThreadPool, graph: Csr, strip: _Strip, out: _Strip, smoothing: tuple[float, bool]
+) -> None: ...
+def log_ratios(pool: ThreadPool, table: _Table, scales: _Table) -> None: ...
+def subtract(pool: ThreadPool, table: _Table, centre: _Table, unit: bool) -> None: ...
 def nearest(
-    workers: Workers,
+    pool: ThreadPool,
     queries: _Table,
     vectors: _Table,
     candidates: NDArray[np.uint32],
@@ -31,10 +41,9 @@ def nearest(
     cosine: bool,
 ) -> tuple[NDArray[np.uint32], _Table]: ...
 def group_sums(
-    workers: Workers, vectors: _Table, groups: NDArray[np.uint32], count: int
+    pool: ThreadPool, vectors: _Table, groups: NDArray[np.uint32], count: int
 ) -> NDArray[np.int64]: ...
-def largest_shares(workers: Workers, vectors: _Table, most: NDArray[np.uint32]) -> Csr: ...
-def product_rows(workers: Workers, left: Csr, rows: NDArray[np.uint32], right: Csr) -> _Table: ...
-def copy_columns(
-    workers: Workers, source: _Table, first: int, target: _Table, place: int
-) -> None: ...
+def largest_shares(
+    pool: ThreadPool, vectors: _Table, most: NDArray[np.uint32], least: float
+) -> Csr: ...
+def product_rows(pool: ThreadPool, left: Csr, rows: NDArray[np.uint32], right: Csr) -> _Table: ...

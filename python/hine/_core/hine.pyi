@@ -3,11 +3,12 @@ from typing import Protocol, TypeAlias, type_check_only
 import numpy as np
 from numpy.typing import NDArray
 
-from . import Csr, Workers
+from . import Csr, ThreadPool
 
 __all__ = [
     "GRADIENT_UNIT",
     "count_tokens",
+    "expected_theta",
     "first_tokens",
     "mirror",
     "resample_theta",
@@ -24,9 +25,7 @@ class _Shard(Protocol):
     @property
     def adjacency(self) -> Csr: ...
     @property
-    def first(self) -> int: ...
-    @property
-    def start(self) -> int: ...
+    def nodes(self) -> NDArray[np.uint32]: ...
 
 @type_check_only
 class _Sweep(Protocol):
@@ -37,13 +36,14 @@ class _Sweep(Protocol):
     beta: float
     nodes: int
     floor: float
+    prior_tokens: float
     unit: float
 
-def mirror(workers: Workers, tokens: Csr) -> NDArray[np.uint32]: ...
-def first_tokens(workers: Workers, shard: _Shard, theta: Csr, seed: int) -> _Codes: ...
-def count_tokens(workers: Workers, tokens: Csr, z: _Codes, dim: int) -> Csr: ...
+def mirror(pool: ThreadPool, tokens: Csr) -> NDArray[np.uint32]: ...
+def first_tokens(pool: ThreadPool, shard: _Shard, theta: Csr, seed: int) -> _Codes: ...
+def count_tokens(pool: ThreadPool, tokens: Csr, z: _Codes, dim: int) -> Csr: ...
 def resample_theta(
-    workers: Workers,
+    pool: ThreadPool,
     shard: _Shard,
     sweep: _Sweep,
     theta: Csr,
@@ -54,11 +54,21 @@ def resample_theta(
     mean: _Floats | None,
 ) -> tuple[Csr, _Floats, tuple[_Sums, _Sums, int, int]]: ...
 def resample_tokens(
-    workers: Workers,
+    pool: ThreadPool,
     shard: _Shard,
     sweep: _Sweep,
     theta: Csr,
     z: _Codes,
-    evidence: _Floats,
+    evidence: _Floats | None,
     totals: _Floats,
+    boosts: _Floats,
 ) -> tuple[_Codes, tuple[int, int]]: ...
+def expected_theta(
+    pool: ThreadPool,
+    tokens: Csr,
+    theta: NDArray[np.uint32],
+    guides: Csr | None,
+    inverse_shares: _Floats,
+    prior_tokens: float,
+    out: _Floats,
+) -> None: ...

@@ -3,7 +3,7 @@ from typing import Any, Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-from . import Workers
+from . import ThreadPool
 from .graph import _Edges
 
 __all__ = ["Bonuses", "distances", "find_rules", "rank", "train"]
@@ -15,18 +15,18 @@ _Model: TypeAlias = tuple[_Floats, _Floats, _Floats, str, int, Bonuses | None]
 class Bonuses:
     def __new__(
         cls,
-        workers: Workers,
+        pool: ThreadPool,
         edges: _Edges,
         rules: NDArray[np.int32],
         confidences: _Floats,
         most: float,
     ) -> Self: ...
 
-def find_rules(workers: Workers, edges: _Edges) -> tuple[NDArray[np.int32], _Floats]: ...
+def find_rules(pool: ThreadPool, edges: _Edges) -> tuple[NDArray[np.int32], _Floats]: ...
 def train(
-    workers: Workers, edges: _Edges, relations: int, settings: dict[str, Any]
+    pool: ThreadPool, edges: _Edges, relations: int, settings: dict[str, Any]
 ) -> tuple[_Floats, _Floats, _Floats]: ...
-def distances(workers: Workers, model: _Model, edges: _Edges) -> _Floats: ...
+def distances(pool: ThreadPool, model: _Model, edges: _Edges) -> _Floats: ...
 def rank(
-    workers: Workers, model: _Model, test: _Edges, known: _Edges, candidates: NDArray[np.uint32]
+    pool: ThreadPool, model: _Model, test: _Edges, known: _Edges, candidates: NDArray[np.uint32]
 ) -> NDArray[np.float64]: ...

@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 
 import click
 
+from hine._utils.files import make_folder, write_bytes
 from hine.cli.paths import PATH
 from hine.errors import OutputError
-from hine.files import make_folder, write_bytes
 from hine.graph import Graph
 from hine.models.hine import HINE
 

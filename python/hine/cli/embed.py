@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from hine._utils.files import check_writable
 from hine.cli.fitted import load_hine
 from hine.cli.graph_options import GraphSource, graph_options
 from hine.cli.model_options import flag, make_model, model_options
@@ -16,12 +17,12 @@ from hine.cli.outputs import output_options, save_vectors
 from hine.cli.paths import PATH, require_distinct
 from hine.cluster import PartitionedGraph, read_parquet
 from hine.cluster.graphs import parquet_parts
-from hine.cluster.tasks import Client, connect
+from hine.cluster.tasks import connect
 from hine.embedding import Embedding
 from hine.errors import ParameterError
-from hine.files import check_writable
 from hine.io import read_labels
 from hine.models import Estimator, methods
+from hine.models.backend import Client
 
 _FIT_ARGUMENTS = {
     "labels": "labels",

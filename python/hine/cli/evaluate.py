@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from hine import evaluate
+from hine._utils.files import check_folder
 from hine.cli import score_options as options
 from hine.cli.fitted import read_fitted
 from hine.cli.graph_options import GraphSource, graph_options
@@ -19,10 +20,9 @@ from hine.cli.score_options import Output, output_options
 from hine.embedding import Embedding
 from hine.errors import InputError, OutputError
 from hine.evaluate import LinkSplit, Results
-from hine.files import check_folder
+from hine.graph.labels import find_rows
 from hine.io import read_graph, read_labels
 from hine.io.graphs import FORMATS
-from hine.labels import find_rows
 
 
 class _Tasks(click.Group):

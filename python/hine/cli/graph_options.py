@@ -13,8 +13,8 @@ import click
 from hine.cli.paths import PATH
 from hine.errors import ParameterError
 from hine.graph import Graph
+from hine.graph.report import ReadReport
 from hine.io.graphs import FORMATS, read_graph
-from hine.read_report import ReadReport
 
 _PASSED_ON = (
     "nodes",

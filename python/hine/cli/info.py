@@ -6,9 +6,8 @@ import json
 
 import click
 
+from hine._utils.display import counted, format_table
 from hine.cli.graph_options import GraphSource, graph_options
-from hine.display import format_table
-from hine.read_report import counted
 
 
 @click.command()

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 import click
 
+from hine._utils.parameters import Parameter
 from hine.errors import ParameterError
 from hine.models import Estimator, method, methods
-from hine.parameters import Parameter
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -9,7 +9,7 @@ import click
 from hine.cli.fitted import model_argument
 from hine.errors import InputError
 from hine.models import load
-from hine.models.translation import TranslationModel
+from hine.models.knowledge.translation import TranslationModel
 
 
 @click.command("predict")

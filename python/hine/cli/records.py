@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
+from hine._utils.files import check_folder
 from hine.cli.graph_options import show_notes
 from hine.cli.paths import PATH
 from hine.errors import OutputError, ParameterError
-from hine.files import check_folder
 from hine.graph import Graph
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 
+from hine._utils.files import check_writable
 from hine.cli.fitted import model_argument, read_fitted
 from hine.cli.paths import PATH, require_distinct
-from hine.files import check_writable
 from hine.io import read_labels
 from hine.report import SAMPLE, write_report
 

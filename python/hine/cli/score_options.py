@@ -17,7 +17,7 @@ from hine.evaluate import Results
 from hine.evaluate.checks import embedding_of, require_unseen
 from hine.evaluate.classify import PROTOCOLS
 from hine.evaluate.labelled import MISSING
-from hine.labels import Labels
+from hine.graph.labels import Labels
 
 
 def comma_list(each: Callable[[str], Any], what: str) -> dict[str, Any]:

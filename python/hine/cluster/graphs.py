@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -11,22 +11,23 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from hine import _core, limits
-from hine.arrays import Codes, Doubles, Rows
-from hine.cluster.tasks import Client, Future, Tasks
-from hine.coded import Coded
+from hine import _core
+from hine._utils import limits
+from hine._utils.arrays import Codes, Doubles, Floats, Rows, as_objects
+from hine._utils.categorical import Categorical
+from hine._utils.files import PathLike, suffix_of
+from hine.cluster.tasks import Future, Tasks
 from hine.convert.columns import Assembly, EdgeColumns, NodeColumns, assemble, split_relation
 from hine.convert.frames import PARQUET_SUFFIXES, parquet_files
 from hine.errors import InputError
-from hine.files import PathLike, suffix_of
 from hine.graph import Graph
-from hine.graph.edges import find_relations
+from hine.graph.edges import find_relations, relation_totals
+from hine.graph.nodes import DEFAULT_TYPE, Nodes
 from hine.io import folders
 from hine.io.edge_table import read_edges
 from hine.io.node_table import read_nodes
 from hine.io.request import Request
-from hine.nodes import DEFAULT_TYPE, Nodes, as_objects
-from hine.sparse import take_rows
+from hine.models.backend import Client, DistributedGraph
 
 _Edges: TypeAlias = tuple[Rows, Rows, Codes, Doubles | None]
 _ENTRIES_A_NODE = 40
@@ -37,27 +38,32 @@ _MOST_SHARDS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class PartitionedGraph:
+class PartitionedGraph(DistributedGraph):
     """A graph with its nodes in this process and its edges on workers. See `read_parquet`."""
 
     tasks: Tasks
     nodes: Nodes
     relation_names: tuple[str, ...]
     directed: frozenset[str]
-    relation_sums: tuple[NDArray[np.int64], Doubles]
-    """The number of edges in each relation, and their total weight."""
     bounds: list[int]
     """Shard s has the nodes from ``bounds[s]`` up to ``bounds[s + 1]``."""
     edges: list[Future]
     """The edges with an end in each shard."""
 
-    @property
-    def n_nodes(self) -> int:
-        return len(self.nodes)
+    def degrees(self) -> NDArray[np.int64]:
+        return np.concatenate(self._of_shards(_own_degrees))
 
-    @property
-    def n_edges(self) -> int:
-        return int(self.relation_sums[0].sum())
+    def relation_totals(self, node_factors: Floats | None = None) -> tuple[Doubles, Doubles]:
+        factors = self.tasks.put(0, node_factors)
+        sizes, weights = np.sum(self._of_shards(_own_totals, len(self.relation_names), factors), 0)
+        return sizes, weights
+
+    def _of_shards(self, task: Callable[..., Any], *arguments: Any) -> list[Any]:
+        """Return ``task(edges, first node, last node + 1, *arguments)`` for each shard."""
+        runs = enumerate(pairwise(self.bounds))
+        return self.tasks.gather(
+            [self.tasks.submit(s, task, self.edges[s], *run, *arguments) for s, run in runs]
+        )
 
     def rows(self, scales: Doubles, *, symmetric: bool = False) -> list[Future]:
         """Return each shard's rows of the adjacency matrix, with each relation's weights scaled."""
@@ -71,13 +77,6 @@ class PartitionedGraph:
 
     def __repr__(self) -> str:
         return f"<PartitionedGraph of {self.n_nodes:,} nodes and {self.n_edges:,} edges>"
-
-
-def row_parts(tasks: Tasks, adjacency: _core.Csr) -> tuple[list[int], list[Future]]:
-    """Send runs of a matrix's rows to the workers; return their bounds and their futures."""
-    bounds = _bounds(np.diff(adjacency.offsets), tasks.places)
-    runs = (take_rows(adjacency, np.arange(*run)) for run in pairwise(bounds))
-    return bounds, [tasks.put(s, rows) for s, rows in enumerate(runs)]
 
 
 def read_parquet(
@@ -133,7 +132,7 @@ def _number_nodes(
     for g, group in enumerate(groups):
         joined = assemble([tasks.submit(g, _mentions, group).result()], known)
         nodes = joined.nodes
-        known = NodeColumns(Coded.of(nodes.keys), _types(nodes), nodes.given_names)
+        known = NodeColumns(Categorical.of(nodes.keys), _types(nodes), nodes.given_names)
         places.append(joined.sources)
     return nodes, places
 
@@ -149,15 +148,14 @@ def _shuffle(
         degrees[rows] += own_degrees
     names = tuple(dict.fromkeys(name for relations in said for name in relations))
     limits.require_at_most(len(names), limits.MAX_RELATIONS, "relations")
-    bounds, codes = _bounds(degrees, tasks.places), {name: at for at, name in enumerate(names)}
+    bounds, codes = even_runs(degrees, tasks.places), {name: at for at, name in enumerate(names)}
     numbers = [tasks.put(g, (rows, [*map(codes.get, said[g])])) for g, rows in enumerate(places)]
-    edges, sums = [], np.zeros((2, len(names)))
+    edges = []
     for s, run in enumerate(pairwise(bounds)):
         sent = [tasks.submit(g, _touching, part, numbers[g], *run) for g, part in enumerate(graphs)]
         edges.append(tasks.submit(s, _merge, sent, len(nodes)))
-        sums += tasks.submit(s, _relation_sums, edges[s], *run, len(names)).result()
-    relation_sums = sums[0].astype(np.int64), sums[1]
-    return PartitionedGraph(tasks, nodes, names, _directed(said), relation_sums, bounds, edges)
+        tasks.wait(edges)
+    return PartitionedGraph(tasks, nodes, names, _directed(said), bounds, edges)
 
 
 def parquet_parts(folder: Path) -> folders.Files:
@@ -169,7 +167,7 @@ def parquet_parts(folder: Path) -> folders.Files:
     return files if all(suffix_of(file) in PARQUET_SUFFIXES for file, _ in files) else []
 
 
-def _bounds(degrees: NDArray[np.integer], places: int) -> list[int]:
+def even_runs(degrees: NDArray[np.integer], places: int) -> list[int]:
     """Cut the nodes into runs of equal work, a whole number of them for each worker."""
     work = np.cumsum(degrees.astype(np.int64) + _ENTRIES_A_NODE)
     count = places * min(-(-int(work[-1]) // (places * _MOST_WORK)), _MOST_SHARDS)
@@ -188,14 +186,14 @@ def _read(files: folders.Files, request: Request) -> Assembly:
     return assemble([read_edges(file, request).label(*split_relation(key)) for file, key in files])
 
 
-def _types(nodes: Nodes) -> Coded:
+def _types(nodes: Nodes) -> Categorical:
     names = as_objects("" if name == DEFAULT_TYPE else name for name in nodes.type_names)
-    return Coded(nodes.type_codes.astype(np.uint32), names)
+    return Categorical(nodes.type_codes.astype(np.uint32), names)
 
 
 def _mentions(part: Assembly) -> EdgeColumns:
     """Return a loop at each node, from which `assemble` finds the nodes' rows in the whole."""
-    keys, types = Coded.of(part.nodes.keys), _types(part.nodes)
+    keys, types = Categorical.of(part.nodes.keys), _types(part.nodes)
     return EdgeColumns(keys.values, keys.codes, keys.codes, source_types=types, target_types=types)
 
 
@@ -221,14 +219,19 @@ def _touching(graph: Graph, numbers: tuple[Rows, list[int]], start: int, stop: i
 
 def _merge(parts: list[_Edges], nodes: int) -> _Edges:
     sources, targets, codes, weights = map(np.concatenate, zip(*parts, strict=True))
-    return _core.graph.merge(_core.Workers(1), (nodes, sources, targets, codes, weights))
+    return _core.graph.merge(_core.ThreadPool(1), (nodes, sources, targets, codes, weights))
 
 
-def _relation_sums(edges: _Edges, start: int, stop: int, count: int) -> tuple[Any, Any]:
-    sources, _, codes, weights = edges
-    own = slice(*np.searchsorted(sources, [start, stop]))
-    totals = np.bincount(codes[own], None if weights is None else weights[own], count)
-    return np.bincount(codes[own], minlength=count), totals
+def _own_totals(edges: _Edges, start: int, stop: int, count: int, factors: Floats | None) -> Any:
+    """Return the relations' totals over the edges that start in this shard."""
+    own = slice(*np.searchsorted(edges[0], [start, stop]))
+    weights = None if edges[3] is None else edges[3][own]
+    return relation_totals((edges[0][own], edges[1][own], edges[2][own], weights), count, factors)
+
+
+def _own_degrees(edges: _Edges, start: int, stop: int) -> NDArray[np.intp]:
+    ends = np.concatenate([end[(end >= start) & (end < stop)] for end in edges[:2]])
+    return np.bincount(ends - np.uint32(start), minlength=stop - start)
 
 
 def _adjacency_rows(
@@ -237,7 +240,7 @@ def _adjacency_rows(
     sources, targets, codes, given = edges
     weights = scales[codes] if given is None else scales[codes] * given
     whole = _core.graph.adjacency(
-        _core.Workers(1), (nodes, sources, targets, codes, weights), both_ways
+        _core.ThreadPool(1), (nodes, sources, targets, codes, weights), both_ways
     )
     offsets = whole.offsets[start : stop + 1]
     own = slice(offsets[0], offsets[-1])

@@ -1,177 +1,214 @@
-"""`Shards` on a cluster."""
+"""A graph's nodes shared among workers, and the exchange of their neighbours' rows.
+
+A *shard* is a set of nodes with their rows of the adjacency matrix. Its *halo* is those nodes and
+then their neighbours in the other shards, shard by shard.
+"""
 
 from __future__ import annotations
 
-import copy
-import operator
-import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hine._core import Csr, Workers
-from hine.arrays import Rows
+from hine import _core
+from hine._core import Csr, ThreadPool
+from hine._utils.arrays import Rows
+from hine._utils.sparse import stack_rows, take_rows
 from hine.cluster.tasks import Future, Tasks
-from hine.shards import Shard, Shards
-from hine.sparse import stack_rows, take_rows
+
+Parts = list[Future]
+"""A table, as one future for each shard."""
 
 
 @dataclass(frozen=True)
-class Parts:
-    """One future for each shard."""
+class Shard:
+    """Some rows of an adjacency matrix, whose columns number the halo.
 
-    futures: list[Future]
-
-
-@dataclass(frozen=True)
-class _Prepared:
-    """An argument whose part is made when a shard's task starts, so few exist at a time."""
-
-    fetch: Callable[[int], Any]
-    """Returns a shard's future, or a list of them."""
-    finish: Callable[[Any], Any] | None = None
-    """Turns their values into the argument, on the worker."""
-
-
-class ClusterShards(Shards):
-    """Runs of rows held by a cluster's workers. See `Shards` for what the methods do.
-
-    Parameters
+    Attributes
     ----------
-    bounds : sequence of int
-        Shard s has the rows from ``bounds[s]`` up to ``bounds[s + 1]``.
-    rows : list of futures
-        Those rows, as `Csr` matrices with the whole graph's columns.
-    threads : int or None
-        For each task.
+    halo : array of uint32
+        Each column's node in the whole graph.
+    owners : array of uint16
+        Each column's shard.
     """
 
-    def __init__(
-        self, tasks: Tasks, bounds: Sequence[int], rows: list[Future], threads: int | None
-    ) -> None:
-        self.tasks, self.bounds, self.threads = tasks, list(bounds), threads
-        self.nodes, self.whole = self.bounds[-1], None
-        self._places = range(len(rows))
-        submit = tasks.submit
-        halos = [submit(s, _halo_nodes, rows[s], bounds[s]) for s in self._places]
-        self._shards = [submit(s, _renumber, rows[s], halos[s], bounds[s]) for s in self._places]
-        # What shard s wants of shard t's rows, and which of its entries lie in t's columns.
-        self._wanted = self._for_pairs(_rows_between, lambda s, t: [halos[s], *bounds[t : t + 2]])
-        self._crossing = self._for_pairs(
-            _entries_between, lambda s, t: [rows[s], *bounds[t : t + 2]]
-        )
-        tasks.wait(self._shards)
+    adjacency: Csr
+    halo: Rows
+    owners: NDArray[np.uint16]
 
-    def _for_pairs(
-        self, task: Callable[..., Any], arguments: Callable[[int, int], list[Any]]
-    ) -> list[list[Future]]:
-        """Run `task` for each pair of shards, on the first one's worker."""
-        places = self._places
-        return [[self.tasks.submit(s, task, *arguments(s, t)) for t in places] for s in places]
+    @property
+    def nodes(self) -> Rows:
+        """Each row's node in the whole graph."""
+        return self.halo[: self.adjacency.shape[0]]
 
-    def each(self, task: Any, *arguments: Any, **keywords: Any) -> Any:
-        given = [_Prepared(a.futures.__getitem__) if isinstance(a, Parts) else a for a in arguments]
-        own = {at: a for at, a in enumerate(given) if isinstance(a, _Prepared)}
-        shared = [None if at in own else a for at, a in enumerate(given)]
-        finishes = {at: a.finish for at, a in own.items()}
-        call = _Call(self.threads, pickle.dumps((task, shared, keywords, finishes)))
-        futures: list[Future] = []
-        # One shard a worker at a time, which bounds what each worker holds in transit.
-        for first in self._places[:: self.tasks.places]:
-            futures += self.tasks.wait(
-                self.tasks.submit(s, call, self._shards[s], *(a.fetch(s) for a in own.values()))
-                for s in self._places[first : first + self.tasks.places]
+
+class Placement:
+    """Which shard holds each node. A shard keeps its nodes in the order of the graph."""
+
+    def __init__(self, tasks: Tasks, owners: NDArray[np.uint16], count: int) -> None:
+        self.tasks, self.owners, self.shards = tasks, owners, range(count)
+        self.members = [np.flatnonzero(owners == s).astype(np.uint32) for s in self.shards]
+        self.rows = np.empty(len(owners), np.uint32)
+        for nodes in self.members:
+            self.rows[nodes] = np.arange(len(nodes))
+
+    @classmethod
+    def of_runs(cls, tasks: Tasks, bounds: Sequence[int]) -> Placement:
+        """Give shard s the nodes from ``bounds[s]`` up to ``bounds[s + 1]``."""
+        shards = np.arange(len(bounds) - 1, dtype=np.uint16)
+        return cls(tasks, shards.repeat(np.diff(bounds)), len(shards))
+
+    def each(self, task: Callable[..., Any], *tables: Sequence[Any] | None) -> Parts:
+        """Run ``task(pool, *parts)`` for every shard, with that shard's part of each table."""
+        parts = (self._parts(s, tables) for s in self.shards)
+        return [self.tasks.run(s, task, *own) for s, own in enumerate(parts)]
+
+    def distribute(self, table: NDArray[Any] | Csr) -> Parts:
+        """Send each shard its rows of a table that is in this process."""
+        return [self.tasks.put(s, take_rows(table, nodes)) for s, nodes in enumerate(self.members)]
+
+    def collect(self, table: Parts) -> Any:
+        """Bring a table into this process."""
+        return _in_order(self.tasks.gather(table), self.members)
+
+    def take(self, table: Parts, nodes: NDArray[np.integer]) -> Any:
+        """Bring some rows of a table into this process."""
+        places, pieces = self._pieces(table, nodes, self.owners[nodes], self.rows[nodes])
+        return _in_order(self.tasks.gather(pieces), places)
+
+    def receive(self, table: Parts, owners: NDArray[np.integer], rows: Rows) -> Parts:
+        """Bring here a table in which node n is row `rows[n]` of part `owners[n]`."""
+        moved = []
+        for s, nodes in enumerate(self.members):
+            places, pieces = self._pieces(table, nodes, owners[nodes], rows[nodes])
+            moved.append(self.tasks.submit(s, _in_order, pieces, self.tasks.put(s, places)))
+        return moved
+
+    def _pieces(
+        self, table: Parts, nodes: NDArray[np.integer], owners: NDArray[np.integer], rows: Rows
+    ) -> tuple[list[NDArray[np.intp]], Parts]:
+        """Return where each part's nodes stand among `nodes`, and their rows of `table`."""
+        places = [np.flatnonzero(owners == s) for s in range(len(table))]
+        submit = self.tasks.submit
+        return places, [submit(s, take_rows, table[s], rows[at]) for s, at in enumerate(places)]
+
+    @staticmethod
+    def _parts(shard: int, tables: Sequence[Sequence[Any] | None]) -> list[Any]:
+        return [None if table is None else table[shard] for table in tables]
+
+
+class Shards:
+    """An adjacency matrix on a cluster, given each shard's `rows` with all the columns."""
+
+    def __init__(self, placement: Placement, rows: Parts) -> None:
+        self.placement, self.tasks = placement, placement.tasks
+        owners = self.tasks.put(0, placement.owners)
+        self.parts = [self.tasks.submit(s, _renumber, rows[s], owners, s) for s in placement.shards]
+        self._wanted = self._for_pairs(
+            lambda s, t: self.tasks.submit(
+                t, _rows_in, self.tasks.submit(s, _wanted, self.parts[s], t), owners, t
             )
-        return Parts(futures)
-
-    def reweigh(self, adjacency: Any) -> None:
-        self._shards = self.each(_with_adjacency, adjacency).futures
-
-    def unzip(self, results: Any, count: int) -> Any:
-        return tuple(
-            Parts(
-                [
-                    self.tasks.submit(s, operator.getitem, results.futures[s], at)
-                    for s in self._places
-                ]
-            )
-            for at in range(count)
         )
 
-    def writable(self, table: Any) -> Any:
-        def hand_over(s: int) -> Future:
-            future, table.futures[s] = table.futures[s], None
-            return future
+    def each(self, task: Callable[..., Any], halo: Parts, *tables: Sequence[Any] | None) -> Parts:
+        """Run ``task(pool, shard, rows of the halo, *parts)`` for every shard."""
+        return self.exchange(task, [halo], tables)
 
-        return _Prepared(hand_over, copy.copy)
+    def exchange(
+        self,
+        task: Callable[..., Any],
+        halos: Sequence[Parts],
+        tables: Sequence[Sequence[Any] | None],
+        per_entry: Parts | None = None,
+    ) -> Parts:
+        """As `each`, with several `halos`.
 
-    def recycled(self, table: Any) -> None:
-        return None
+        After the halos, the task gets any values `per_entry` that lie in its own nodes' columns.
+        """
+        submit, shards, done = self.tasks.submit, self.placement.shards, []
+        for s in shards:
+            others = [t for t in shards if t != s]
+            stacks = [
+                [table[s], *(submit(t, take_rows, table[t], self._wanted[s, t]) for t in others)]
+                for table in halos
+            ]
+            if per_entry is not None:
+                crossing = self._crossing
+                stacks.append(
+                    [submit(t, take_rows, per_entry[t], crossing[t, s]) for t in [s, *others]]
+                )
+            parts = [None if table is None else table[s] for table in tables]
+            done.append(self.tasks.run(s, _Stacking(task), self.parts[s], stacks, *parts))
+            # A worker with several shards takes one at a time, which bounds the rows in transit.
+            if len(shards) > self.tasks.places and (s + 1) % self.tasks.places == 0:
+                self.tasks.wait(done)
+        return done
 
-    def halo(self, table: Any) -> Any:
-        return self._exchange(lambda s, t: [table.futures[s], self._wanted[t][s]])
+    @cached_property
+    def _crossing(self) -> dict[tuple[int, int], Future]:
+        """For each pair of shards, the entries of the first that lie in the second's columns."""
+        shards, submit = self.placement.shards, self.tasks.submit
+        return {(s, t): submit(s, _entries_in, self.parts[s], t) for s in shards for t in shards}
 
-    def crossed(self, per_entry: Any) -> Any:
-        return self._exchange(lambda s, t: [per_entry.futures[s], self._crossing[s][t]])
+    def _for_pairs(self, make: Callable[[int, int], Future]) -> dict[tuple[int, int], Future]:
+        shards = self.placement.shards
+        return {(s, t): make(s, t) for s in shards for t in shards if s != t}
 
-    def _exchange(self, arguments: Callable[[int, int], list[Any]]) -> _Prepared:
-        def received(t: int) -> list[Future]:
-            return [self.tasks.submit(s, take_rows, *arguments(s, t)) for s in self._places]
-
-        return _Prepared(received, stack_rows)
-
-    def split(self, table: Any) -> Any:
-        runs = (np.arange(*self.bounds[s : s + 2]) for s in self._places)
-        return Parts([self.tasks.put(s, take_rows(table, rows)) for s, rows in enumerate(runs)])
-
-    def join(self, table: Any) -> Any:
-        return stack_rows(self.tasks.client.gather(table.futures))
-
-    def total(self, value: Any) -> Any:
-        parts = self.tasks.client.gather(value.futures)
-        return (
-            tuple(map(sum, zip(*parts, strict=True))) if isinstance(parts[0], tuple) else sum(parts)
+    def components(self) -> Rows:
+        """Return the first node of each node's component, by joining up each shard's own."""
+        links = self.tasks.gather(self.placement.each(_component_links, self.parts))
+        nodes, roots = (np.concatenate(ends) for ends in zip(*links, strict=True))
+        pool, edges = (
+            ThreadPool(self.tasks.threads),
+            (len(self.placement.owners), nodes, roots, None, None),
         )
+        return _core.graph.components(pool, _core.graph.adjacency(pool, edges, [True]))
 
 
 @dataclass(frozen=True)
-class _Call:
-    """A task with the arguments that all shards share, awaiting one shard's parts."""
+class _Stacking:
+    """A task whose first arguments arrive in pieces."""
 
-    threads: int | None
-    pickled: bytes
-    """The task, its shared arguments and how to finish the others. Arrays here stay aligned."""
+    task: Callable[..., Any]
 
-    def __call__(self, shard: Shard, *parts: Any) -> Any:
-        task, arguments, keywords, finishes = pickle.loads(self.pickled)
-        for (at, finish), part in zip(finishes.items(), parts, strict=True):
-            arguments[at] = finish(part) if finish else part
-        return task(Workers(self.threads), shard, *arguments, **keywords)
+    def __call__(self, pool: ThreadPool, shard: Shard, stacks: list[list[Any]], *parts: Any) -> Any:
+        return self.task(pool, shard, *map(stack_rows, stacks), *parts)
 
 
-def _with_adjacency(workers: Workers, shard: Shard, adjacency: Csr) -> Shard:
-    return Shard(adjacency, shard.first, shard.start)
+def _in_order(pieces: list[Any], places: Sequence[NDArray[np.integer]]) -> Any:
+    """Join pieces of a table, whose rows belong at these `places`."""
+    order = np.concatenate(places)
+    stacked, inverse = stack_rows(pieces), np.empty(len(order), np.intp)
+    inverse[order] = np.arange(len(order))
+    return stacked if np.all(order[1:] > order[:-1]) else take_rows(stacked, inverse)
 
 
-def _halo_nodes(rows: Csr, start: int) -> Rows:
-    inside = np.zeros(rows.shape[1], bool)
-    inside[rows.columns] = inside[start : start + rows.shape[0]] = True
-    return np.flatnonzero(inside).astype(np.uint32)
+def _renumber(rows: Csr, owners: NDArray[np.uint16], shard: int) -> Shard:
+    is_neighbour = np.zeros(len(owners), bool)
+    is_neighbour[rows.columns] = True
+    others = np.flatnonzero(is_neighbour & (owners != shard))
+    halo = np.r_[np.flatnonzero(owners == shard), others[np.argsort(owners[others], kind="stable")]]
+    columns = np.zeros(len(owners), np.uint32)
+    columns[halo] = np.arange(len(halo))
+    adjacency = Csr(rows.offsets, columns[rows.columns], rows.values, len(halo))
+    return Shard(adjacency, halo.astype(np.uint32), owners[halo])
 
 
-def _renumber(rows: Csr, halo: Rows, start: int) -> Shard:
-    places = np.zeros(rows.shape[1], np.uint32)
-    places[halo] = np.arange(len(halo))
-    adjacency = Csr(rows.offsets, places[rows.columns], rows.values, len(halo))
-    return Shard(adjacency, int(np.searchsorted(halo, start)), start)
+def _wanted(shard: Shard, owner: int) -> Rows:
+    return np.extract(shard.owners == owner, shard.halo)
 
 
-def _rows_between(halo: Rows, start: int, stop: int) -> NDArray[np.integer]:
-    return halo[slice(*np.searchsorted(halo, [start, stop]))] - np.uint32(start)
+def _rows_in(nodes: Rows, owners: NDArray[np.uint16], shard: int) -> NDArray[np.intp]:
+    return np.searchsorted(np.flatnonzero(owners == shard), nodes)
 
 
-def _entries_between(rows: Csr, start: int, stop: int) -> Rows:
-    return np.flatnonzero((rows.columns >= start) & (rows.columns < stop)).astype(np.uint32)
+def _entries_in(shard: Shard, owner: int) -> Rows:
+    return np.flatnonzero((shard.owners == owner)[shard.adjacency.columns]).astype(np.uint32)
+
+
+def _component_links(pool: ThreadPool, shard: Shard) -> tuple[Rows, Rows]:
+    return shard.halo, shard.halo[_core.graph.components(pool, shard.adjacency)]

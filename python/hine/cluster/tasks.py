@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import copyreg
+import pickle
 from collections.abc import Callable, Iterable
+from dataclasses import fields, is_dataclass, replace
+from operator import getitem
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from hine._core import Csr
+from hine._core import Csr, ThreadPool
 from hine.errors import MissingExtraError, ParameterError
+from hine.models.backend import Client
 
-Client: TypeAlias = Any
 Future: TypeAlias = Any
 
 
@@ -34,12 +37,14 @@ class Tasks:
     ----------
     places : int
         The number of workers.
+    threads : int or None
+        The threads of each task.
     """
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, threads: int | None = None) -> None:
         if not hasattr(client, "nthreads"):
             raise ParameterError(f"client must be a dask.distributed.Client, not {client!r}")
-        self.client = client
+        self.client, self.threads = client, threads
         self._addresses: list[str] = sorted(client.nthreads())
         if not self._addresses:
             raise ParameterError("the cluster has no workers")
@@ -51,6 +56,18 @@ class Tasks:
         return self.client.submit(
             _Aligned(task), *arguments, pure=False, workers=[worker], allow_other_workers=True
         )
+
+    def run(self, place: int, task: Callable[..., Any], *arguments: Any) -> Future:
+        """As `submit`, for a task whose first argument is a pool of threads."""
+        return self.submit(place, _WithPool(task, self.threads), *arguments)
+
+    def items(self, futures: list[Future], index: int) -> list[Future]:
+        """Return one item of each place's result, so that it can travel or be freed by itself."""
+        return [self.submit(place, getitem, each, index) for place, each in enumerate(futures)]
+
+    def gather(self, futures: list[Any]) -> list[Any]:
+        """Bring the results of `futures`, or of lists of them, into this process."""
+        return list(_align(self.client.gather(futures)))
 
     def put(self, place: int, value: Any) -> Future:
         """Send `value` inside a task: unlike scattered data, it can then be had again."""
@@ -72,6 +89,16 @@ class Tasks:
         return done
 
 
+class _WithPool:
+    """A task that is given threads. It travels as bytes, so any arrays in it stay aligned."""
+
+    def __init__(self, task: Callable[..., Any], threads: int | None) -> None:
+        self.pickled, self.threads = pickle.dumps(task), threads
+
+    def __call__(self, *arguments: Any) -> Any:
+        return pickle.loads(self.pickled)(ThreadPool(self.threads), *arguments)
+
+
 class _Aligned:
     """A task whose arrays are aligned first: Dask delivers them at any byte of a message."""
 
@@ -89,6 +116,10 @@ def _align(value: Any) -> Any:
         return type(value)(map(_align, value))
     if isinstance(value, tuple) and hasattr(value, "_make"):
         return value._make(map(_align, value))
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(
+            value, **{each.name: _align(getattr(value, each.name)) for each in fields(value)}
+        )
     return value
 
 

@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from hine import limits
-from hine.arrays import Doubles, Mask, Objects, Rows
-from hine.coded import Coded, concatenate, cut, interleave, number
+from hine._utils import limits
+from hine._utils.arrays import Doubles, Mask, Objects, Rows
+from hine._utils.categorical import Categorical, concatenate, cut, interleave, number
+from hine._utils.display import counted
 from hine.errors import InputError
-from hine.nodes import DEFAULT_TYPE, Nodes
-from hine.read_report import counted
+from hine.graph.nodes import DEFAULT_TYPE, Nodes
 
 _BYTES_PER_EDGE = 40
 
@@ -41,9 +41,9 @@ class EdgeColumns:
     sources: Rows
     targets: Rows
     weights: Doubles | None = None
-    relations: Coded | None = None
-    source_types: Coded | None = None
-    target_types: Coded | None = None
+    relations: Categorical | None = None
+    source_types: Categorical | None = None
+    target_types: Categorical | None = None
     directed: Mask | None = None
 
     def __len__(self) -> int:
@@ -57,8 +57,10 @@ class EdgeColumns:
     ) -> EdgeColumns:
         """Give every edge this relation and these types, where the table has no such column."""
 
-        def fill(column: Coded | None, value: str | None) -> Coded | None:
-            return column if column or value is None else Coded.constant(str(value), len(self))
+        def fill(column: Categorical | None, value: str | None) -> Categorical | None:
+            return (
+                column if column or value is None else Categorical.constant(str(value), len(self))
+            )
 
         self.relations = fill(self.relations, relation)
         self.source_types = fill(self.source_types, source_type)
@@ -70,8 +72,8 @@ class EdgeColumns:
 class NodeColumns:
     """The rows of a node table. An empty type means that the table does not say."""
 
-    keys: Coded
-    types: Coded | None = None
+    keys: Categorical
+    types: Categorical | None = None
     names: Objects | None = None
 
     def __len__(self) -> int:
@@ -83,8 +85,8 @@ class NodeColumns:
         if len(tables) < 2:
             return tables[0] if tables else None
         names = [np.full(len(t), "", object) if t.names is None else t.names for t in tables]
-        types = Coded.joined([_types_or_blank(table.types, len(table)) for table in tables])
-        return cls(Coded.joined([table.keys for table in tables]), types, concatenate(names))
+        types = Categorical.joined([_types_or_blank(table.types, len(table)) for table in tables])
+        return cls(Categorical.joined([table.keys for table in tables]), types, concatenate(names))
 
 
 @dataclass
@@ -95,7 +97,7 @@ class Assembly:
     sources: Rows
     targets: Rows
     weights: Doubles | None = None
-    relations: Coded | None = None
+    relations: Categorical | None = None
     directed: Mask | None = None
     notes: list[str] = field(default_factory=list)
 
@@ -134,25 +136,27 @@ def assemble(parts: Sequence[EdgeColumns], table: NodeColumns | None = None) -> 
     if relations := [part.relations for part in parts if part.relations is not None]:
         if len(relations) < len(parts):
             raise InputError("some of the edge tables have a relation column and some have none")
-        assembly.relations = Coded.joined(relations)
+        assembly.relations = Categorical.joined(relations)
     return assembly
 
 
-def _types_or_blank(types: Coded | None, rows: int) -> Coded:
-    return Coded.constant("", rows) if types is None else types
+def _types_or_blank(types: Categorical | None, rows: int) -> Categorical:
+    return Categorical.constant("", rows) if types is None else types
 
 
 def _distinct_ends(edges: EdgeColumns) -> tuple[NodeColumns, tuple[Rows, Rows]]:
     """Return the distinct (type, key) pairs at the edges' ends, and each end's row among them."""
-    keys = Coded(np.arange(len(edges.keys), dtype=np.uint32), edges.keys)
+    keys = Categorical(np.arange(len(edges.keys), dtype=np.uint32), edges.keys)
     sides = edges.source_types, edges.target_types
     if sides[0] is None and sides[1] is None:
         return NodeColumns(keys), (edges.sources, edges.targets)
-    types = Coded.joined([_types_or_blank(side, len(edges)) for side in sides])
+    types = Categorical.joined([_types_or_blank(side, len(edges)) for side in sides])
     kinds = interleave(np.split(types.codes, 2))
     ends = interleave([edges.sources, edges.targets])
     rows, firsts = number(kinds.astype(np.uint64) << np.uint64(32) | ends)
-    distinct = NodeColumns(Coded(ends[firsts], edges.keys), Coded(kinds[firsts], types.values))
+    distinct = NodeColumns(
+        Categorical(ends[firsts], edges.keys), Categorical(kinds[firsts], types.values)
+    )
     return distinct, (rows[::2], rows[1::2])
 
 
@@ -163,8 +167,8 @@ def _resolve(
     if len(tables) == 1 and tables[0].types is None:
         return Nodes(tables[0].keys.values, distinct=True), None, []
     lengths = [len(table) for table in tables]
-    keys = Coded.joined([table.keys for table in tables])
-    types = Coded.joined([_types_or_blank(t.types, len(t)) for t in tables])
+    keys = Categorical.joined([table.keys for table in tables])
+    types = Categorical.joined([_types_or_blank(t.types, len(t)) for t in tables])
     types = _complete_types(keys, types)
     limits.require_at_most(len(types.values), limits.MAX_TYPES, "node types")
     rows, firsts = number(types.codes.astype(np.uint64) << np.uint64(32) | keys.codes)
@@ -193,9 +197,9 @@ def _resolve(
     return nodes, pieces, notes
 
 
-def _complete_types(keys: Coded, types: Coded) -> Coded:
+def _complete_types(keys: Categorical, types: Categorical) -> Categorical:
     """Give each mention with no type the type that its key has elsewhere, or else the default."""
-    names = Coded.of([DEFAULT_TYPE, *(str(name) or DEFAULT_TYPE for name in types.values)])
+    names = Categorical.of([DEFAULT_TYPE, *(str(name) or DEFAULT_TYPE for name in types.values)])
     codes, given = names.codes[1:][types.codes], (types.values != "")[types.codes]
     type_of_key = np.zeros(len(keys.values), np.uint32)
     type_of_key[keys.codes[given]] = codes[given]
@@ -209,4 +213,4 @@ def _complete_types(keys: Coded, types: Coded) -> Coded:
             f"({', '.join(kinds)}), so give every table a type for it: the columns source_type "
             "and target_type for edges, and type for nodes"
         )
-    return Coded(np.where(given, codes, found), names.values)
+    return Categorical(np.where(given, codes, found), names.values)

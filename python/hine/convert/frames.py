@@ -12,15 +12,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from hine import _core, limits
-from hine.arrays import Mask
-from hine.coded import Coded
+from hine import _core
+from hine._utils import limits
+from hine._utils.arrays import Mask, as_objects
+from hine._utils.categorical import Categorical
+from hine._utils.files import PathLike
 from hine.convert import roles, sequences
 from hine.convert.columns import EdgeColumns, NodeColumns
 from hine.errors import HineError, InputError, MissingExtraError, ParameterError
-from hine.files import PathLike
-from hine.nodes import as_objects
-from hine.read_report import ReadReport
+from hine.graph.report import ReadReport
 from hine.tables.table import describe_roles
 
 # An Arrow chunked array, or a NumPy array for whatever Arrow cannot hold.
@@ -75,7 +75,7 @@ class Frame:
         column = self.column(at)
         return list(column.tolist() if isinstance(column, np.ndarray) else column.to_pylist())
 
-    def ids(self, positions: Sequence[int]) -> Coded:
+    def ids(self, positions: Sequence[int]) -> Categorical:
         """Number the ids in some columns, row by row."""
         columns = [self.column(at) for at in positions]
         for at, column in zip(positions, columns, strict=True):
@@ -86,7 +86,7 @@ class Frame:
             return _number_text(columns)
         return sequences.ids_of([*map(_to_numpy, columns)])
 
-    def labels(self, at: int | None) -> Coded | None:
+    def labels(self, at: int | None) -> Categorical | None:
         """Return a column as text, empty where a cell is missing."""
         if at is None:
             return None
@@ -129,7 +129,7 @@ def is_table(value: object) -> bool:
     return hasattr(type(value), "columns") or hasattr(type(value), "collect_schema")
 
 
-def directions(flags: Coded, error: Callable[[int, str], InputError]) -> Mask:
+def directions(flags: Categorical, error: Callable[[int, str], InputError]) -> Mask:
     """Return whether each edge is directed, from words such as true or Undirected."""
     for word in flags.values:
         if word.casefold() not in roles.DIRECTIONS:
@@ -235,10 +235,10 @@ def _to_numpy(column: Column) -> NDArray[Any]:
     return as_objects(column.to_pylist())
 
 
-def _number_text(columns: Sequence[Column]) -> Coded:
+def _number_text(columns: Sequence[Column]) -> Categorical:
     buffers = []
     for cells in (column.combine_chunks() for column in columns):
         _, offsets, data = cells.buffers()
         bounds = np.frombuffer(offsets or b"", np.uintp)[cells.offset :][: len(cells) + 1]
         buffers.append((np.require(bounds, None, "A"), np.frombuffer(data or b"", np.uint8)))
-    return Coded(*_core.text.number_strings(_core.Workers(), buffers))
+    return Categorical(*_core.text.number_strings(_core.ThreadPool(), buffers))

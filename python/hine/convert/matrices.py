@@ -9,12 +9,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from hine import limits
-from hine.coded import Coded, concatenate
+from hine._utils import limits
+from hine._utils.arrays import as_objects
+from hine._utils.categorical import Categorical, concatenate
 from hine.convert.columns import Assembly, split_relation
 from hine.convert.sequences import weights_of
 from hine.errors import InputError
-from hine.nodes import DEFAULT_TYPE, Nodes, as_objects
+from hine.graph.nodes import DEFAULT_TYPE, Nodes
 
 Ids: TypeAlias = Iterable[Hashable] | Mapping[str, Iterable[Hashable]] | None
 # The relation, the two types, the rows within each type, and the weights.
@@ -108,6 +109,6 @@ def _assemble(sizes: dict[str, int], blocks: list[_Block], ids: Ids) -> Assembly
         concatenate([weights_of(each, len(at)) for each, at in zip(weights, rows, strict=True)]),
     )
     if relations[0] is not None:
-        names = Coded.of(relations)
-        assembly.relations = Coded(np.repeat(names.codes, [*map(len, rows)]), names.values)
+        names = Categorical.of(relations)
+        assembly.relations = Categorical(np.repeat(names.codes, [*map(len, rows)]), names.values)
     return assembly

@@ -7,10 +7,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from hine._utils.arrays import as_objects
 from hine.convert import sequences
 from hine.convert.columns import Assembly, assemble
 from hine.errors import InputError, MissingExtraError
-from hine.nodes import as_objects
 
 
 def from_networkx(

@@ -11,15 +11,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hine.coded import Coded
+from hine._utils.arrays import as_objects
+from hine._utils.categorical import Categorical
+from hine._utils.display import counted
+from hine._utils.files import suffix_of
 from hine.convert import roles
 from hine.convert.columns import Assembly, NodeColumns, assemble
 from hine.convert.frames import PARQUET_SUFFIXES, Frame, open_parquet
 from hine.convert.sequences import as_text, edges_between
 from hine.errors import InputError, ParameterError
-from hine.files import suffix_of
-from hine.nodes import as_objects
-from hine.read_report import ReadReport, counted
+from hine.graph.report import ReadReport
 from hine.tables import TextOptions, open_table
 
 Columns: TypeAlias = str | Iterable[str] | Mapping[str, str]
@@ -110,7 +111,7 @@ def from_records(table: Any, recipe: Recipe, options: TextOptions, report: ReadR
         part.weights = np.fromiter(weights.values(), np.float64)
         part.directed = np.full(len(part), is_link)
         parts.append(part.label(relation, recipe.row_type, kind))
-    rows = NodeColumns(Coded.of(keys), Coded.constant(recipe.row_type, len(keys)))
+    rows = NodeColumns(Categorical.of(keys), Categorical.constant(recipe.row_type, len(keys)))
     if recipe.name is not None:
         rows.names = as_objects(as_text(cell).strip() for cell in cells[recipe.name])
     assembly = assemble(parts, rows)

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hine.arrays import Doubles
-from hine.coded import Coded, interleave
+from hine._utils.arrays import Doubles, as_objects
+from hine._utils.categorical import Categorical, interleave
 from hine.convert.columns import EdgeColumns, NodeColumns
 from hine.errors import InputError
-from hine.nodes import as_objects
 
 
 def edges_between(sources: Iterable[Hashable], targets: Iterable[Hashable]) -> EdgeColumns:
@@ -23,7 +22,7 @@ def edges_between(sources: Iterable[Hashable], targets: Iterable[Hashable]) -> E
     return edges_of_ends(ids_of(ends))
 
 
-def edges_of_ends(ends: Coded) -> EdgeColumns:
+def edges_of_ends(ends: Categorical) -> EdgeColumns:
     """Return the edges whose ends are the first source, the first target, and so on."""
     return EdgeColumns(ends.values, ends.codes[::2], ends.codes[1::2])
 
@@ -79,12 +78,12 @@ def nodes_of(nodes: Iterable[Hashable] | Mapping[Hashable, str]) -> NodeColumns:
     return NodeColumns(keys, labels_of(types, len(keys.codes), "types"))
 
 
-def ids_of(columns: Sequence[NDArray[Any]]) -> Coded:
+def ids_of(columns: Sequence[NDArray[Any]]) -> Categorical:
     """Number the ids in `columns` row by row, and refuse missing ones."""
     if {column.dtype.kind for column in columns} in ({"i"}, {"u"}):
-        return Coded.of(interleave(columns))
+        return Categorical.of(interleave(columns))
     try:
-        ids = Coded.of(interleave([*map(as_objects, columns)]).tolist())
+        ids = Categorical.of(interleave([*map(as_objects, columns)]).tolist())
     except TypeError as error:
         raise InputError(f"an id must be hashable: {error}") from error
     for code in np.flatnonzero([*map(is_missing, ids.values)])[:1]:
@@ -92,17 +91,17 @@ def ids_of(columns: Sequence[NDArray[Any]]) -> Coded:
     return ids
 
 
-def labels_of(labels: str | Iterable[Any] | None, count: int, what: str) -> Coded | None:
+def labels_of(labels: str | Iterable[Any] | None, count: int, what: str) -> Categorical | None:
     """Return `count` labels as text, empty where they are missing. One text stands for all."""
     if labels is None:
         return None
     if isinstance(labels, str):
-        return Coded.constant(labels, count)
+        return Categorical.constant(labels, count)
     cells = _flat(labels)
     if cells.shape != (count,):
         raise InputError(f"{count:,} rows need as many {what}, not {cells.size:,}")
-    coded = Coded.of(cells if cells.dtype.kind in "iu" else map(as_text, cells.tolist()))
-    return Coded(coded.codes, as_objects(map(str, coded.values)))
+    coded = Categorical.of(cells if cells.dtype.kind in "iu" else map(as_text, cells.tolist()))
+    return Categorical(coded.codes, as_objects(map(str, coded.values)))
 
 
 def weights_of(values: Iterable[float], count: int) -> Doubles:

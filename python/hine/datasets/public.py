@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from hine._utils.files import PathLike
 from hine.errors import InputError
-from hine.files import PathLike
 from hine.graph import Graph
 from hine.io import read_graph, read_labels
 

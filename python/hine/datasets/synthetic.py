@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from hine import limits
-from hine.arrays import Rows, row_blocks
+from hine._utils import limits
+from hine._utils.arrays import Rows, row_blocks
 from hine.errors import ParameterError
 from hine.graph import Graph
-from hine.nodes import Nodes
+from hine.graph.nodes import Nodes
 
 # Each field's venues, then its terms, the commonest first.
 _FIELDS = {

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hine import vector_files
-from hine.arrays import Floats, Objects, row_blocks, scale_to_unit_length
+from hine._utils.arrays import Floats, Objects, row_blocks, scale_to_unit_length
+from hine._utils.files import PathLike
 from hine.convert.frames import Frame, to_table
 from hine.embedding.search import Ranking, rank_by_cosine
 from hine.errors import InputError
-from hine.files import PathLike
-from hine.nodes import HasNodes, Nodes
+from hine.graph.nodes import HasNodes, Nodes
 from hine.vector_files import frames
 
 Query: TypeAlias = Hashable | list[Hashable] | NDArray[Any]

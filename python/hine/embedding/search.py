@@ -7,10 +7,13 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 
 from hine import _core
-from hine.arrays import Floats, Rows, scale_to_unit_length
-from hine.display import Printable, format_table
-from hine.nodes import Nodes
-from hine.parameters import require_whole
+from hine._utils.arrays import Floats, Rows, scale_to_unit_length
+from hine._utils.display import Printable, format_table
+from hine._utils.parameters import (
+    Integer,
+    require,
+)
+from hine.graph.nodes import Nodes
 
 
 class Ranking(Printable, list[tuple[Hashable, float]]):
@@ -39,12 +42,12 @@ def rank_by_cosine(
     skipped: Sequence[Sequence[int]],
 ) -> list[Ranking]:
     """Rank the `k` nearest `candidates` to each query, leaving out that query's `skipped` rows."""
-    require_whole("k", k, 1)
+    require("k", k, Integer(1))
     depth = min(k + max(map(len, skipped), default=0), len(candidates))
     if not depth:
         return [Ranking(nodes, [], []) for _ in queries]
     units = scale_to_unit_length(np.array(queries, np.float32, order="C"))
-    found, scores = _core.dense.nearest(_core.Workers(), units, vectors, candidates, depth, True)
+    found, scores = _core.dense.nearest(_core.ThreadPool(), units, vectors, candidates, depth, True)
     rankings = []
     counts = np.where(units.any(axis=1), k, 0)  # Nothing is like a vector of zeros.
     for rows, values, skip, count in zip(

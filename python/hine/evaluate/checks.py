@@ -6,7 +6,7 @@ import numpy as np
 
 from hine.embedding import Embedding
 from hine.errors import InputError
-from hine.labels import Labels, find_rows, label_lists
+from hine.graph.labels import Labels, find_rows, label_lists
 from hine.models import Estimator
 from hine.models.hine import HINE
 

@@ -8,18 +8,23 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from hine._core import Workers
-from hine.arrays import Doubles, Mask, one_blas_thread
-from hine.display import progress
+from hine._core import ThreadPool
+from hine._utils.arrays import Doubles, Mask, one_blas_thread
+from hine._utils.display import progress
+from hine._utils.parameters import (
+    Integer,
+    OneOf,
+    require,
+    require_share,
+)
 from hine.embedding import Embedding
 from hine.errors import InputError, ParameterError
 from hine.evaluate.checks import embedding_of, require_unseen
 from hine.evaluate.labelled import Labelled, Missing
 from hine.evaluate.results import Results, summarise
-from hine.labels import Labels
+from hine.graph.labels import Labels
 from hine.models import Estimator
 from hine.models.regression import fit_one_vs_rest
-from hine.parameters import require_choice, require_share, require_whole
 
 Protocol: TypeAlias = Literal["threshold", "top-k"]
 PROTOCOLS = {
@@ -96,9 +101,9 @@ class Classification:
         seed: int,
     ) -> Classification:
         """Check the settings against the labelled nodes."""
-        require_choice("protocol", protocol, list(PROTOCOLS))
-        require_whole("runs", runs, 1)
-        require_whole("seed", seed, 0)
+        require("protocol", protocol, OneOf(*PROTOCOLS))
+        require("runs", runs, Integer(1))
+        require("seed", seed, Integer(0))
         nodes = len(labelled.rows)
         if train is None:
             train = [share for share in SHARES if share * nodes >= 2] or SHARES[-1]
@@ -113,9 +118,9 @@ class Classification:
 
     def score(self, embedding: Embedding, threads: int | None) -> list[dict[str, Any]]:
         """Return one row of means and spreads for each share."""
-        from multiprocessing.pool import ThreadPool
+        from multiprocessing.pool import ThreadPool as Executor
 
-        Estimator.parameters["threads"].check("threads", "int | None", threads)
+        Estimator.parameters["threads"].check("threads", threads)
         features, truth = self.labelled.features(embedding), self.labelled.truth
 
         def run(split: tuple[float, int]) -> dict[str, float]:
@@ -130,7 +135,7 @@ class Classification:
         scores = []
         with (
             one_blas_thread(),
-            ThreadPool(min(Workers(threads).threads, len(splits))) as pool,
+            Executor(min(ThreadPool(threads).threads, len(splits))) as pool,
             progress("classifying", len(splits)) as advance,
         ):
             for scored in pool.imap(run, splits):

@@ -6,15 +6,18 @@ import warnings
 
 import numpy as np
 
-from hine.display import progress
+from hine._utils.display import progress
+from hine._utils.parameters import (
+    Integer,
+    require,
+)
 from hine.embedding import Embedding
 from hine.errors import InputError
 from hine.evaluate.checks import embedding_of, require_unseen
 from hine.evaluate.labelled import Labelled, Missing
 from hine.evaluate.results import Results, summarise
-from hine.labels import Labels
+from hine.graph.labels import Labels
 from hine.models import Estimator
-from hine.parameters import require_whole
 
 
 def clustering(
@@ -41,8 +44,8 @@ def clustering(
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
-    require_whole("runs", runs, 1)
-    require_whole("seed", seed, 0)
+    require("runs", runs, Integer(1))
+    require("seed", seed, Integer(0))
     require_unseen(embedding, labels)
     embedding = embedding_of(embedding)
     labelled = Labelled.match(embedding.nodes, labels, type, missing)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from hine import models
-from hine.display import format_table, progress
+from hine._utils.display import format_table, progress
 from hine.embedding import Embedding
 from hine.errors import HineError, InputError, ParameterError
 from hine.evaluate.checks import embedding_of
@@ -18,7 +18,7 @@ from hine.evaluate.links import ALL, describe_split, score_split
 from hine.evaluate.results import HEADINGS, Results, Row, format_cell, grouped
 from hine.evaluate.split import split_links
 from hine.graph import Graph
-from hine.labels import Labels
+from hine.graph.labels import Labels
 from hine.models import Estimator
 
 Entry: TypeAlias = str | Estimator | Embedding

@@ -9,12 +9,15 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from hine.arrays import Doubles, Mask, scale_to_unit_length
+from hine._utils.arrays import Doubles, Mask, centred_units
+from hine._utils.parameters import (
+    OneOf,
+    require,
+)
 from hine.embedding import Embedding
 from hine.errors import InputError
-from hine.labels import Labels, find_rows, indicators, label_lists
-from hine.nodes import Nodes
-from hine.parameters import require_choice
+from hine.graph.labels import Labels, find_rows, indicators, label_lists
+from hine.graph.nodes import Nodes
 
 Missing: TypeAlias = Literal["error", "zeros", "drop"]
 MISSING = ("error", "zeros", "drop")
@@ -56,7 +59,7 @@ class Labelled:
         cls, nodes: Nodes, labels: Labels, type: str | None = None, missing: Missing = "error"
     ) -> Labelled:
         """Find the labelled nodes among `nodes`, optionally those of one type."""
-        require_choice("missing", missing, MISSING)
+        require("missing", missing, OneOf(*MISSING))
         lists = label_lists(labels)
         ids = sorted(lists, key=str)
         rows = find_rows(nodes, ids)
@@ -96,10 +99,7 @@ class Labelled:
 
         No label is used. It puts methods whose vectors differ in scale on one footing.
         """
-        features = scale_to_unit_length(vectors_at(embedding, self.rows))
-        features -= features.mean(axis=0)
-        features[np.abs(features) < 1e-10] = 0  # Or scaling would blow rounding errors up.
-        return scale_to_unit_length(features)
+        return centred_units(vectors_at(embedding, self.rows))
 
     def describe(self) -> list[str]:
         """Say what is scored, and what became of labelled nodes with no vector."""

@@ -8,7 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hine.arrays import Doubles, Mask, row_blocks
+from hine._utils.arrays import Doubles, Mask, row_blocks
+from hine._utils.parameters import (
+    OneOf,
+    require,
+)
 from hine.embedding import Embedding
 from hine.errors import InputError
 from hine.evaluate.checks import embedding_of
@@ -16,9 +20,8 @@ from hine.evaluate.labelled import Missing, require_found, vectors_at
 from hine.evaluate.results import Results, Row
 from hine.evaluate.split import LinkSplit, split_links
 from hine.graph import Graph
-from hine.labels import find_rows
+from hine.graph.labels import find_rows
 from hine.models import Estimator
-from hine.parameters import require_choice
 
 ALL = "(all)"
 MEAN = "(mean)"
@@ -66,7 +69,7 @@ def score_split(
         "cosine" and, if the model has a link score of its own, "model". With several relations,
         "(mean)" is the mean of their rows, and "(all)" ranks all their pairs together.
     """
-    require_choice("missing", missing, ("error", "zeros"))
+    require("missing", missing, OneOf("error", "zeros"))
     embedding = embedding_of(fitted)
     parts = (split.held_out, split.non_edges)
     sources, targets = np.hstack([_end_rows(embedding, part, missing) for part in parts])

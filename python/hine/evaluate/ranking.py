@@ -8,14 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from hine import _core
-from hine.arrays import Doubles, scale_to_unit_length
-from hine.display import format_table, progress
+from hine._utils.arrays import Doubles, scale_to_unit_length
+from hine._utils.display import format_table, progress
 from hine.embedding import Embedding
 from hine.errors import InputError
 from hine.evaluate.checks import embedding_of, require_finite
 from hine.graph import Graph
 from hine.models import Estimator
-from hine.models.translation import TranslationModel, match_triples
+from hine.models.knowledge.translation import TranslationModel, match_triples
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,9 +97,9 @@ def rank_triples(
     facts += [triples, *(match_triples(graph, entities, relations)[0] for graph in graphs)]
     heads, tails, codes = map(np.concatenate, zip(*facts, strict=True))
     candidates = np.flatnonzero(entities.vectors.any(axis=1)).astype(np.uint32)
-    workers, nodes = _core.Workers(threads), len(entities)
-    with progress("ranking", len(triples[0]), workers):
+    pool, nodes = _core.ThreadPool(threads), len(entities)
+    with progress("ranking", len(triples[0]), pool):
         ranks = _core.translate.rank(
-            workers, scorer, (nodes, *triples, None), (nodes, heads, tails, codes, None), candidates
+            pool, scorer, (nodes, *triples, None), (nodes, heads, tails, codes, None), candidates
         )
     return Ranks(ranks, test.n_edges - len(ranks))

@@ -12,9 +12,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hine.display import format_table
+from hine._utils.display import format_table
+from hine._utils.files import PathLike, check_writable, write_whole
 from hine.errors import OutputError, ParameterError
-from hine.files import PathLike, check_writable, write_whole
 from hine.tables.writing import guard
 
 Row: TypeAlias = dict[str, Any]

@@ -8,11 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hine import limits
-from hine.arrays import Mask, Rows
+from hine._utils import limits
+from hine._utils.arrays import Mask, Rows
+from hine._utils.parameters import (
+    Integer,
+    require,
+    require_share,
+)
 from hine.errors import InputError
 from hine.graph import Graph, require_graph
-from hine.parameters import require_share, require_whole
 
 Integers = NDArray[np.int64]
 
@@ -53,13 +57,13 @@ def split_links(
     """
     require_graph(graph, "split_links")
     require_share("test", test)
-    require_whole("seed", seed, 0)
+    require("seed", seed, Integer(0))
     limits.require_memory(100 * graph.n_edges, f"splitting {graph.n_edges:,} edges")
     random = np.random.default_rng(seed)
     low, high = np.minimum(graph.sources, graph.targets), np.maximum(graph.sources, graph.targets)
     keys, pair_of_edge = np.unique(low.astype(np.int64) * graph.n_nodes + high, return_inverse=True)
     first, second = np.divmod(keys, max(graph.n_nodes, 1))
-    strangers = _Strangers(graph, first, second)
+    negatives = _NegativeSampler(graph, first, second)
 
     wanted = low != high
     if relations is not None:
@@ -70,7 +74,7 @@ def split_links(
 
     edges = np.flatnonzero(held[pair_of_edge] & wanted)
     edges = _once_each(graph, edges, pair_of_edge[edges])
-    sources, targets = strangers.corrupt(graph.sources[edges], graph.targets[edges], random)
+    sources, targets = negatives.corrupt(graph.sources[edges], graph.targets[edges], random)
     testable = sources >= 0
     held[pair_of_edge[edges[~testable]]] = False
     if not testable.any():
@@ -126,7 +130,7 @@ def _once_each(graph: Graph, edges: Integers, pairs: Integers) -> Integers:
     return edges[np.unique(links, return_index=True)[1]]
 
 
-class _Strangers:
+class _NegativeSampler:
     """Draws uniformly from the nodes of a type that a node is not linked to, with no rejection.
 
     Nodes are renumbered so that each type is one range, and the pair (u, v) is the cell u·N + v.
@@ -158,9 +162,9 @@ class _Strangers:
         start, stop = cells - np.searchsorted(self.taken, cells)
         rank = random.integers(start, np.maximum(stop, start + 1))
         cell = rank + np.searchsorted(self.free_before, rank, side="right")
-        strangers = np.empty(len(kept), np.int64)
-        strangers[order] = np.where(stop > start, self.node_at[cell % max(self.size, 1)], -1)
-        return strangers
+        negatives = np.empty(len(kept), np.int64)
+        negatives[order] = np.where(stop > start, self.node_at[cell % max(self.size, 1)], -1)
+        return negatives
 
     def corrupt(
         self, sources: Rows, targets: Rows, random: np.random.Generator

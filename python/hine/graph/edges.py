@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hine.arrays import Doubles, Mask, Rows
-from hine.coded import Coded
+from hine._utils.arrays import Codes, Doubles, Floats, Mask, Rows, as_objects, row_blocks
+from hine._utils.categorical import Categorical
 from hine.errors import InputError
-from hine.nodes import Nodes, as_objects
+from hine.graph.nodes import Nodes
 
 
 def checked_indices(
@@ -63,12 +63,14 @@ def type_pairs(
     return np.searchsorted(found, pairs), labels
 
 
-def directions(relations: Coded | None, flags: Mask) -> tuple[Coded | None, bool | list[str]]:
+def directions(
+    relations: Categorical | None, flags: Mask
+) -> tuple[Categorical | None, bool | list[str]]:
     """Return the relations, and which are directed, given a flag for each edge."""
     if flags.all() or not flags.any():
         return relations, bool(flags.any())
     if relations is None:
-        relations = Coded(flags.astype(np.uint32), as_objects(["undirected", "directed"]))
+        relations = Categorical(flags.astype(np.uint32), as_objects(["undirected", "directed"]))
     directed = np.unique(relations.codes[flags])
     for code in np.intersect1d(directed, relations.codes[~flags]):
         raise InputError(
@@ -76,3 +78,19 @@ def directions(relations: Coded | None, flags: Mask) -> tuple[Coded | None, bool
             "say which it is with --directed or --undirected (directed= in Python)"
         )
     return relations, relations.values[directed].tolist()
+
+
+def relation_totals(
+    edges: tuple[Rows, Rows, Codes, Doubles | None], count: int, node_factors: Floats | None
+) -> tuple[Doubles, Doubles]:
+    """Return the size and the total weight of `count` relations. See `Graph.relation_totals`."""
+    sources, targets, codes, weights = edges
+    sizes, totals = np.zeros(count), np.zeros(count)
+    for block in row_blocks(len(codes)):
+        own = codes[block].astype(np.intp)
+        factors = None
+        if node_factors is not None:
+            factors = node_factors[sources[block]] * node_factors[targets[block]]
+        sizes += np.bincount(own, factors, count)
+        totals += np.bincount(own, None if weights is None else weights[block], count)
+    return sizes, totals

@@ -7,12 +7,11 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hine.arrays import Objects, row_blocks
-from hine.coded import Coded
+from hine._utils.arrays import Objects, as_objects, row_blocks
+from hine._utils.categorical import Categorical
+from hine._utils.files import PathLike, make_folder, write_bytes
 from hine.errors import OutputError
-from hine.files import PathLike, make_folder, write_bytes
 from hine.graph.structure import Structure
-from hine.nodes import as_objects
 from hine.tables import writing
 
 
@@ -33,35 +32,39 @@ def save(graph: Structure, folder: PathLike) -> None:
         _write(nodes, second)
 
 
-def _columns(graph: Structure, ids: Objects) -> tuple[dict[str, Coded], dict[str, Coded]]:
+def _columns(
+    graph: Structure, ids: Objects
+) -> tuple[dict[str, Categorical], dict[str, Categorical]]:
     nodes, relations = graph.nodes, graph.relation_codes.astype(np.uint32)
     rows, kinds = np.arange(len(nodes), dtype=np.uint32), nodes.type_codes.astype(np.uint32)
     weights, weight_codes = np.unique(graph.weights, return_inverse=True)
     edges = {
-        "source": Coded(graph.sources, ids),
-        "target": Coded(graph.targets, ids),
-        "relation": Coded(relations, as_objects(graph.relation_names)),
-        "weight": Coded(weight_codes.astype(np.uint32), weights),
+        "source": Categorical(graph.sources, ids),
+        "target": Categorical(graph.targets, ids),
+        "relation": Categorical(relations, as_objects(graph.relation_names)),
+        "weight": Categorical(weight_codes.astype(np.uint32), weights),
     }
     types = as_objects(nodes.type_names)
     if ids is not nodes.ids and nodes.ids is not nodes.keys:
-        edges["source_type"] = Coded(kinds[graph.sources], types)
-        edges["target_type"] = Coded(kinds[graph.targets], types)
+        edges["source_type"] = Categorical(kinds[graph.sources], types)
+        edges["target_type"] = Categorical(kinds[graph.targets], types)
     if graph.directed:
         flags = np.array([name in graph.directed for name in graph.relation_names])
-        edges["directed"] = Coded(relations, flags)
-    names = Coded(rows, nodes.names)
-    return edges, {"node": Coded(rows, ids), "type": Coded(kinds, types), "name": names}
+        edges["directed"] = Categorical(relations, flags)
+    names = Categorical(rows, nodes.names)
+    return edges, {"node": Categorical(rows, ids), "type": Categorical(kinds, types), "name": names}
 
 
-def _write(table: dict[str, Coded], file: IO[bytes]) -> None:
+def _write(table: dict[str, Categorical], file: IO[bytes]) -> None:
     texts = [[*map(_text, column.values.tolist())] for column in table.values()]
     for column in texts:
         writing.check_writable_as_text(column)
     guarded = [*map(writing.guard, texts)]
     header, quoted = writing.quote(list(table), guarded, "\t")
     file.write((writing.GUARD_NOTICE * (guarded != texts) + header).encode())
-    columns = [Coded(c.codes, as_objects(v)) for c, v in zip(table.values(), quoted, strict=True)]
+    columns = [
+        Categorical(c.codes, as_objects(v)) for c, v in zip(table.values(), quoted, strict=True)
+    ]
     for rows in row_blocks(len(columns[0].codes), len(columns)):
         cells = (column.values[column.codes[rows]].tolist() for column in columns)
         file.write(("\n".join(map("\t".join, zip(*cells, strict=True))) + "\n").encode())

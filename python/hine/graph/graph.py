@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from hine._utils.display import counted
+from hine._utils.files import PathLike
 from hine.convert import networks, sequences
 from hine.convert.columns import Assembly, assemble
 from hine.convert.frames import Frame, is_table, to_table
@@ -14,11 +16,10 @@ from hine.convert.matrices import Ids, from_hetero_data, from_matrices
 from hine.convert.records import Columns, Recipe, by_column, from_records
 from hine.convert.roles import Chosen, check_chosen
 from hine.errors import InputError
-from hine.files import PathLike
 from hine.graph import export
 from hine.graph.edges import directions
+from hine.graph.report import ReadReport
 from hine.graph.structure import Structure
-from hine.read_report import ReadReport, counted
 from hine.tables import TextOptions
 
 # All relations, none, the named ones, or (None) those that the input says are directed.

@@ -8,12 +8,19 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hine import _core, limits
-from hine.arrays import Codes, Doubles, Mask, Rows
+from hine import _core
+from hine._utils import limits
+from hine._utils.arrays import Codes, Doubles, Floats, Mask, Rows
 from hine.errors import InputError
-from hine.graph.edges import checked_indices, checked_weights, find_relations, type_pairs
-from hine.nodes import HasNodes, Nodes
-from hine.read_report import ReadReport
+from hine.graph.edges import (
+    checked_indices,
+    checked_weights,
+    find_relations,
+    relation_totals,
+    type_pairs,
+)
+from hine.graph.nodes import HasNodes, Nodes
+from hine.graph.report import ReadReport
 
 
 class Structure(HasNodes):
@@ -57,7 +64,7 @@ class Structure(HasNodes):
         self.relation_codes: Codes
         self.given_weights: Doubles | None
         self.sources, self.targets, self.relation_codes, self.given_weights = _core.graph.merge(
-            _core.Workers(), (len(nodes), *ends, codes, checked)
+            _core.ThreadPool(), (len(nodes), *ends, codes, checked)
         )
         with np.errstate(over="ignore"):
             if not np.isfinite(self.total_weight):
@@ -96,6 +103,22 @@ class Structure(HasNodes):
         """Return the number of edge ends at each node."""
         leaving = np.bincount(self.sources, minlength=self.n_nodes)
         return leaving + np.bincount(self.targets, minlength=self.n_nodes)
+
+    def relation_totals(self, node_factors: Floats | None = None) -> tuple[Doubles, Doubles]:
+        """Add up the edges of each relation.
+
+        Parameters
+        ----------
+        node_factors : array of shape (nodes,), optional
+            If given, an edge adds the product of its ends' factors to its relation's size, not 1.
+
+        Returns
+        -------
+        sizes, weights : array of shape (relations,)
+            In the order of `relation_names`.
+        """
+        edges = self.sources, self.targets, self.relation_codes, self.given_weights
+        return relation_totals(edges, len(self.relation_names), node_factors)
 
     def relation_rows(self, relations: str | Iterable[str]) -> list[int]:
         """Return the positions of `relations` in `relation_names`."""

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hine import limits
-from hine.coded import Coded
+from hine._utils import limits
+from hine._utils.arrays import as_objects
+from hine._utils.categorical import Categorical
+from hine._utils.files import PathLike, read_bytes
 from hine.convert.columns import EdgeColumns, NodeColumns
 from hine.errors import InputError
-from hine.files import PathLike, read_bytes
 from hine.io.request import Request
-from hine.nodes import as_objects
 from hine.tables import Dialect, TextFile, open_text
 from hine.tables.dialect import COMMENT_MARKS, DELIMITERS, parse_delimiter
 from hine.tables.text_file import ANY_WIDTH
@@ -75,6 +75,6 @@ def read_mat(path: PathLike, request: Request) -> tuple[EdgeColumns, NodeColumns
         raise InputError(f"{path}: the matrix network is {count} by {width}, and must be square")
     limits.require_memory(200 * count, f"a graph of {count:,} nodes")
     request.report.layouts.append(f"{path}: a MATLAB file; edges = the matrix network")
-    ids = Coded(np.arange(count, dtype=np.uint32), as_objects(map(str, range(count))))
+    ids = Categorical(np.arange(count, dtype=np.uint32), as_objects(map(str, range(count))))
     sources, targets = (network[end].astype(np.uint32) for end in ("rows", "columns"))
     return EdgeColumns(ids.values, sources, targets, network["values"]), NodeColumns(ids)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from hine.arrays import Doubles, Mask, Rows
-from hine.coded import Coded
+from hine._utils.arrays import Doubles, Mask, Rows
+from hine._utils.categorical import Categorical
 from hine.convert.columns import EdgeColumns, NodeColumns
 from hine.io.edge_table import check_weights
 from hine.io.request import Request
@@ -51,7 +51,7 @@ def read_hgb(path: Path, request: Request) -> tuple[EdgeColumns, NodeColumns]:
     return edges, NodeColumns(keys, _named(types, folder, "node.dat"), names.cells)
 
 
-def _named(numbers: Coded, folder: Path, section: str) -> Coded:
+def _named(numbers: Categorical, folder: Path, section: str) -> Categorical:
     """Replace numbers with their meanings, if HNE's ``info.dat`` gives a distinct one for each."""
     if not (folder / "info.dat").is_file():
         return numbers
@@ -74,7 +74,7 @@ def read_openke(path: Path, request: Request) -> tuple[EdgeColumns, NodeColumns]
     scan = _read_counted(triples, request, ["head", "tail", "relation"])
     keys = entities.groups[0][0]
     heads, tails = (_look_up(entities, scan, column, "entity") for column in (0, 1))
-    labels = Coded(_look_up(relations, scan, 2, "relation"), relations.groups[0][0].values)
+    labels = Categorical(_look_up(relations, scan, 2, "relation"), relations.groups[0][0].values)
     return EdgeColumns(keys.values, heads, tails, relations=labels), NodeColumns(keys)
 
 

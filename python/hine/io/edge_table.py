@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from hine.coded import Coded
+from hine._utils.arrays import as_objects
+from hine._utils.categorical import Categorical
+from hine._utils.files import PathLike, suffix_of
 from hine.convert import roles
 from hine.convert.columns import EdgeColumns
 from hine.convert.frames import PARQUET_SUFFIXES, directions, open_parquet
 from hine.convert.sequences import as_text
-from hine.files import PathLike, suffix_of
 from hine.io import edge_header
 from hine.io.request import Request, finding_roles
-from hine.nodes import as_objects
 from hine.tables import Scan, Table, open_table
 
 _ONLY_A_WEIGHT = re.compile(r"\{'weight': ([\d.e+-]+)\}")
@@ -40,7 +40,7 @@ def read_edges(path: PathLike, request: Request | None = None) -> EdgeColumns:
 
 def _ids_to_text(edges: EdgeColumns) -> None:
     if not set(map(type, edges.keys)) <= {str}:
-        texts = Coded.of(map(as_text, edges.keys))
+        texts = Categorical.of(map(as_text, edges.keys))
         edges.keys = texts.values
         edges.sources, edges.targets = texts.codes[edges.sources], texts.codes[edges.targets]
 
@@ -105,13 +105,13 @@ def check_weights(edges: EdgeColumns, scan: Scan) -> None:
         scan.require(valid, "the weight is {:g}; it must be finite and not negative", edges.weights)
 
 
-def _first_edge_recurs(sources: Coded, targets: Coded) -> bool:
+def _first_edge_recurs(sources: Categorical, targets: Categorical) -> bool:
     """Say whether a later edge has an end of the first. Those ends have the lowest codes."""
     highest = targets.codes[:1].max(initial=0)
     return any(bool((end.codes[1:] <= highest).any()) for end in (sources, targets))
 
 
-def _is_counts(cells: list[str], sources: Coded, targets: Coded) -> bool:
+def _is_counts(cells: list[str], sources: Categorical, targets: Categorical) -> bool:
     """Say whether the first row counts the nodes and the rows below, and ends in no node."""
     if cells[1:] != [str(len(sources.codes) - 1)] or not cells[0].isdecimal():
         return False
@@ -134,7 +134,7 @@ def _refuse_second_header(scan: Scan, table: Table, found: dict[str, int]) -> No
                 )
 
 
-def _add_labels(edges: EdgeColumns, scan: Scan, columns: dict[str, Coded]) -> None:
+def _add_labels(edges: EdgeColumns, scan: Scan, columns: dict[str, Categorical]) -> None:
     edges.source_types, edges.target_types = columns.get("source_type"), columns.get("target_type")
     edges.relations = columns.get("relation")
     if attributes := columns.get("attributes"):
@@ -149,7 +149,7 @@ def _add_labels(edges: EdgeColumns, scan: Scan, columns: dict[str, Coded]) -> No
         edges.directed = directions(flags, scan.error)
 
 
-def _parse_attributes(scan: Scan, column: Coded, text: str) -> tuple[float, str]:
+def _parse_attributes(scan: Scan, column: Categorical, text: str) -> tuple[float, str]:
     """Return the weight and the relation in a dictionary that networkx wrote."""
     try:
         if simple := _ONLY_A_WEIGHT.fullmatch(text):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from hine import vector_files
+from hine._utils.files import PathLike
 from hine.embedding import Embedding
 from hine.errors import InputError
-from hine.files import PathLike
 
 
 def read_embedding(path: PathLike, format: str | None = None) -> Embedding:

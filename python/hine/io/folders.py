@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from hine._utils.files import suffix_of
 from hine.convert.frames import PARQUET_SUFFIXES, parquet_files
 from hine.errors import InputError
-from hine.files import suffix_of
 
 # Each file, with its relation or (type, relation, type) if its name or the user gives one.
 Files: TypeAlias = list[tuple[Path, Any]]

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from hine import _core
+from hine._utils.files import PathLike, suffix_of
 from hine.convert.columns import EdgeColumns, NodeColumns, assemble, split_relation
 from hine.convert.frames import parquet_files
 from hine.convert.roles import Chosen, check_chosen
 from hine.errors import InputError, ParameterError
-from hine.files import PathLike, suffix_of
 from hine.graph import Graph
 from hine.graph.graph import Directed
 from hine.io import folders
@@ -102,7 +102,7 @@ def read_graph(
             file, replace(request, format=kind, has_types=request.has_types or any(types))
         )
         if len(files) > 1:  # Parts repeat most ids, and one copy of each saves much memory.
-            edges.keys = texts.take(texts.add(_core.Workers(), edges.keys.tolist()))
+            edges.keys = texts.take(texts.add(_core.ThreadPool(), edges.keys.tolist()))
         parts.append(edges.label(relation, *types).label(None, *end_types or ()))
         tables += [] if table is None else [table]
         if directed is None and (kind in ("triples", "openke") or (is_split and edges.relations)):

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from hine._utils.files import PathLike, suffix_of
 from hine.convert import roles
 from hine.convert.frames import PARQUET_SUFFIXES, open_parquet
 from hine.convert.sequences import as_text
 from hine.errors import InputError
-from hine.files import PathLike, suffix_of
 from hine.io import folders
 from hine.io.adjacency import read_matrix
 from hine.io.benchmarks import HGB_NODES

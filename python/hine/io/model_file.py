@@ -14,14 +14,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hine import limits
 from hine._core import Csr
+from hine._utils import limits
+from hine._utils.arrays import as_objects
+from hine._utils.files import PathLike, read_bytes, write_whole
 from hine.embedding import Embedding
 from hine.errors import InputError, ModelFileError, TooLargeError
-from hine.files import PathLike, read_bytes, write_whole
-from hine.nodes import Nodes, as_objects
+from hine.graph.nodes import Nodes
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _DESCRIPTION = "description"
 _PIECE = 2**24
 
@@ -94,6 +95,9 @@ def _migrated(content: dict[str, Any], version: int) -> dict[str, Any]:
     if version < 3 and content.get("method") == "HINE":
         labelling = content["state"].get("labelling_") or {"rows": np.zeros(0, np.uint32)}
         content["state"]["labelled_rows_"] = labelling["rows"]
+    if version < 4 and content.get("method") == "HINE":
+        content["parameters"]["balance"] = False
+        content["state"]["damping_"] = 0.9, 0.05
     return content
 
 

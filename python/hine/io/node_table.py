@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from hine._utils.files import PathLike, suffix_of
 from hine.convert import roles
 from hine.convert.columns import EdgeColumns, NodeColumns
 from hine.convert.frames import PARQUET_SUFFIXES, open_parquet
 from hine.convert.sequences import as_text
 from hine.errors import InputError
-from hine.files import PathLike, suffix_of
 from hine.io.request import Request, finding_roles
 from hine.tables import Table, is_number, open_table
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from hine.convert.roles import Chosen, unused
 from hine.errors import InputError
-from hine.read_report import ReadReport
+from hine.graph.report import ReadReport
 from hine.tables import Table, TextOptions
 
 

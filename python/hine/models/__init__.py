@@ -1,28 +1,26 @@
-"""The methods. A public, concrete `Estimator` in any module here is found by `methods`."""
+"""The methods. `methods` finds each public, concrete `Estimator` in the modules listed here."""
 
 from __future__ import annotations
 
 import importlib
 import inspect
-import pkgutil
 from functools import cache
 
+from hine._utils.files import PathLike
 from hine.embedding import Embedding
 from hine.errors import ModelFileError, ParameterError
-from hine.files import PathLike
 from hine.io.model_file import read_model_file
 from hine.models.base import Estimator
 
 __all__ = ["Estimator", "load", "method", "methods"]
 
+_MODULES = ("hine", "skipgram.line", "skipgram.walks", "spectral", "knowledge")
+
 
 @cache
 def methods() -> dict[str, type[Estimator]]:
     """Return every method by its name in lower case, as the command line spells it."""
-    modules = (
-        importlib.import_module(f"{__name__}.{found.name}")
-        for found in pkgutil.iter_modules(__path__)
-    )
+    modules = (importlib.import_module(f"{__name__}.{name}") for name in _MODULES)
     return {
         name.lower(): member
         for module in modules
@@ -42,6 +40,15 @@ def method(name: str) -> type[Estimator]:
 def load(path: PathLike) -> Estimator:
     """Open a model that `save` wrote.
 
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    Estimator
+        The fitted model, of the class that saved it.
+
     Raises
     ------
     ModelFileError
@@ -51,7 +58,8 @@ def load(path: PathLike) -> Estimator:
     try:
         model = method(content["method"])(**content["parameters"])
         model.check_params()
-        vars(model).update(content["state"])
+        for name, key in model._saved_attributes().items():
+            setattr(model, name, content["state"][key])
         if not isinstance(model.embedding_, Embedding):
             raise TypeError("it holds no vectors")
     except (AttributeError, KeyError, TypeError, ValueError) as error:

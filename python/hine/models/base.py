@@ -3,90 +3,183 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-from hine import limits
-from hine._core import Workers
-from hine.cluster import PartitionedGraph
-from hine.cluster.results import check_parts_folder
-from hine.cluster.tasks import Client
+from hine._utils import limits
+from hine._utils.files import PathLike
+from hine._utils.parameters import (
+    Integer,
+    Parameterised,
+    param,
+)
 from hine.embedding import Embedding
 from hine.errors import DivergedError, InputError, NotFittedError, ParameterError
-from hine.files import PathLike
 from hine.graph import Graph, require_graph
 from hine.io.model_file import write_model_file
-from hine.parameters import Parameterised, param
+from hine.models import backend as backends
+from hine.models.backend import Backend, Client, DistributedGraph
+from hine.models.checkpoint import Checkpoint
+from hine.models.local import LocalBackend
+
+
+class _Saved:
+    """An attribute that a fit sets. Python turns to this object only while it is not set."""
+
+    def __init__(self, key: str) -> None:
+        self.key = key
+
+    def __get__(self, model: Estimator | None, owner: type) -> Self:
+        if model is None:
+            return self
+        if "out_" in vars(model):
+            raise NotFittedError(f"the workers wrote this fit's vectors to {vars(model)['out_']}")
+        raise NotFittedError(f"this {owner.__name__} is not fitted: call fit first")
+
+
+def saved(key: str) -> Any:
+    """Declare a fitted attribute. A model file holds it under `key`, whatever its name."""
+    return _Saved(key)
 
 
 class Estimator(Parameterised, ABC):
     """A method that embeds a graph.
 
-    A fit sets attributes whose names end in ``_``. They are all that `save` writes besides the
-    parameters, so their names and meanings are part of the model file format.
+    Attributes
+    ----------
+    embedding_ : Embedding
+        A vector for each node, after `fit`.
     """
 
-    dim: int = param(128, "The width of the result.", at_least=1, at_most=limits.MAX_DIM)
-    seed: int = param(0, "The seed of every random choice.", at_least=0, at_most=2**64 - 1)
+    dim: int = param(128, "The width of the result.", Integer(1, limits.MAX_DIM))
+    seed: int = param(0, "The seed of every random choice.", Integer(0, 2**64 - 1))
     threads: int | None = param(
-        None, "Threads to use; by default all that the process may.", at_least=1, at_most=1024
+        None, "Threads to use; by default all that the process may.", Integer(1, 1024)
     )
 
-    if TYPE_CHECKING:
-
-        def __post_init__(self) -> None:
-            self.embedding_: Embedding
-
-    else:
-
-        def __getattr__(self, name):
-            if _is_fitted_name(name) and "out_" in vars(self):
-                raise NotFittedError(f"the workers wrote this fit's vectors to {self.out_}")
-            if _is_fitted_name(name) and "embedding_" not in vars(self):
-                raise NotFittedError(f"this {type(self).__name__} is not fitted: call fit first")
-            return object.__getattribute__(self, name)
+    embedding_: Embedding = saved("embedding_")
 
     @abstractmethod
-    def fit(self, graph: Graph) -> Self:
+    def fit(self, graph: Graph, y: Any = None, /) -> Self:
         """Embed `graph`, set `embedding_`, and return the estimator."""
 
     @abstractmethod
     def memory_needed(self, nodes: int, edges: int) -> float:
-        """Estimate the bytes that a fit allocates, besides the graph itself."""
+        """Estimate the memory that a fit allocates, besides the graph itself.
 
-    def fit_transform(self, graph: Graph) -> Embedding:
-        """Fit, and return `embedding_`."""
-        return self.fit(graph).embedding_
+        Parameters
+        ----------
+        nodes, edges : int
+            The size of the graph.
+
+        Returns
+        -------
+        float
+            A number of bytes.
+        """
+
+    def fit_transform(self, graph: Graph, y: Any = None, **options: Any) -> Embedding:
+        """Fit, and return the vectors.
+
+        Parameters
+        ----------
+        graph : Graph
+        y : optional
+            A mapping from nodes to labels goes to `fit`. Anything else is ignored, since a
+            scikit-learn pipeline passes its last step's targets here.
+        **options
+            Further arguments of `fit`.
+
+        Returns
+        -------
+        Embedding
+            The same object as `embedding_`.
+        """
+        labels = [y] if isinstance(y, Mapping) else []
+        return self.fit(graph, *labels, **options).embedding_
 
     def save(self, path: PathLike) -> None:
-        """Write the fitted model to a file that `hine.load` opens."""
-        state = {"embedding_": self.embedding_} | self._fitted_state()
+        """Write the fitted model to a file that `hine.load` opens, in this or any later version.
+
+        Parameters
+        ----------
+        path : path
+            By convention it ends in ``.hine``.
+        """
+        state = {key: getattr(self, name) for name, key in self._saved_attributes().items()}
         content = {"method": type(self).__name__, "parameters": self.get_params(), "state": state}
         write_model_file(path, content)
 
-    def _fitted_state(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if _is_fitted_name(name)}
+    @classmethod
+    def _saved_attributes(cls) -> dict[str, str]:
+        """Return the name of each fitted attribute, with its key in a model file."""
+        members = (pair for owner in reversed(cls.__mro__) for pair in vars(owner).items())
+        return {name: member.key for name, member in members if isinstance(member, _Saved)}
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.get_params() | self._fitted_state()
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
-    def _check(self, graph: Graph | PartitionedGraph, client: Client, out: PathLike | None) -> None:
+    def __sklearn_is_fitted__(self) -> bool:
+        return "embedding_" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags, TransformerTags
+
+        return Tags(None, TargetTags(required=False), TransformerTags())
+
+    @contextmanager
+    def _fitting(
+        self,
+        graph: Graph | DistributedGraph,
+        *,
+        client: Client = None,
+        out: PathLike | None = None,
+        checkpoint: PathLike | None = None,
+    ) -> Iterator[tuple[Backend[Any], Checkpoint]]:
+        """Check the job, and yield where it runs and its checkpoint.
+
+        A fit that fails leaves the estimator as it was.
+        """
+        self._check_job(graph, client, out)
+        if client is not None and checkpoint is not None:
+            raise ParameterError(
+                "a fit on a cluster takes no checkpoint: Dask recomputes lost work"
+            )
+        progress = Checkpoint(checkpoint, self, graph)
+        before, self.__dict__ = self.__dict__, self.get_params()
+        try:
+            with (
+                LocalBackend(self.threads, out)
+                if client is None
+                else backends.open_cluster(client, self.threads, out)
+            ) as backend:
+                yield backend, progress
+                if client is not None and out is not None:
+                    self.out_ = str(out)
+                elif not self.embedding_.is_finite():
+                    raise DivergedError(f"{type(self).__name__} diverged: lower its learning rate")
+        except BaseException:
+            self.__dict__ = before
+            raise
+        progress.delete()
+
+    def _check_job(
+        self, graph: Graph | DistributedGraph, client: Client, out: PathLike | None
+    ) -> None:
         """Refuse a job that cannot be done, before any work."""
         self.check_params()
-        if isinstance(graph, PartitionedGraph):
-            if client is None or out is None:
-                raise ParameterError(
-                    "a partitioned graph needs a method that runs on a cluster, "
-                    "with client= and with out=, a folder for the vectors"
-                )
-        else:
+        on_workers = client is not None and out is not None
+        if not isinstance(graph, DistributedGraph):
             require_graph(graph, "fit")
+        elif not on_workers:
+            raise ParameterError(
+                "a partitioned graph needs a method that runs on a cluster, "
+                "with client= and with out=, a folder for the vectors"
+            )
         if not graph.n_edges:
             raise InputError("the graph has no edges")
-        if client is not None and out is not None:
-            check_parts_folder(out)
-        else:
+        if not on_workers:
             result = 4 * self.dim * graph.n_nodes
             needed = (
                 self.memory_needed(graph.n_nodes, graph.n_edges) if client is None else 2 * result
@@ -96,24 +189,3 @@ class Estimator(Parameterised, ABC):
                 f"{type(self).__name__} on {graph.n_nodes:,} nodes and {graph.n_edges:,} edges",
                 "lower dim, or take a subgraph",
             )
-
-    @contextmanager
-    def _fitting(
-        self, graph: Graph | PartitionedGraph, client: Client = None, out: PathLike | None = None
-    ) -> Iterator[Workers]:
-        """Check the job and yield its threads. A fit that fails leaves the estimator as it was."""
-        self._check(graph, client, out)
-        before, self.__dict__ = self.__dict__, self.get_params()
-        try:
-            yield Workers(self.threads)
-            if client is not None and out is not None:
-                self.out_ = str(out)
-            elif not self.embedding_.is_finite():
-                raise DivergedError(f"{type(self).__name__} diverged: lower its learning rate")
-        except BaseException:
-            self.__dict__ = before
-            raise
-
-
-def _is_fitted_name(name: str) -> bool:
-    return name.endswith("_") and not name.endswith("__") and not name.startswith("_repr")

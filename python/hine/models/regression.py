@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from hine.arrays import Doubles, Floats, Mask
+from hine._utils.arrays import Doubles, Floats, Mask
 
 INVERSE_PENALTY = 10
 """C."""

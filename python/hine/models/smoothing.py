@@ -1,59 +1,61 @@
-"""Neighbour smoothing: X ← ½X + ½·(the weighted mean of the neighbours' X)."""
+"""Neighbour smoothing: X ← (1 − a)·X + a·(the weighted mean of the neighbours' X).
+
+The kernel works on *strips*, a few columns of a table packed into whole cache lines, so that its
+own memory does not grow with the table's width.
+"""
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
+import numpy as np
+
 from hine import _core
-from hine._core import Csr, Workers
-from hine.arrays import Floats, aligned_zeros
-from hine.display import progress
-from hine.shards import Shard, Shards
+from hine._core import Csr, ThreadPool
+from hine._utils.arrays import Floats, Rows, aligned_zeros
+from hine._utils.display import progress
 
-_MANY_NODES = 2**19
-
-
-def smooth(workers: Workers, adjacency: Csr, table: Floats, steps: int) -> None:
-    """Smooth `table` in place."""
-    smooth_shards(Shards(workers, adjacency), table, table.shape[1], steps)
+_WORDS_PER_LINE = 16
 
 
-def smooth_shards(
-    shards: Shards, table: Floats, width: int, steps: int, *, lean: bool = False
-) -> Floats:
-    """Return `table`, which has `width` columns, smoothed `steps` times. It is used up.
+class Smoothing(NamedTuple):
+    """How to smooth.
 
-    It works on strips of columns, so that its own memory does not grow with `width`. On a large
-    graph, `lean` halves that memory and takes a little longer.
+    Attributes
+    ----------
+    steps : int
+    rate : float
+        The a above.
+    half_precision : bool
+        Whether to work on 16-bit numbers, which is twice as fast and right to three digits.
     """
-    is_large = shards.nodes > _MANY_NODES
-    columns = 16 if shards.whole is None or (lean and is_large) else 32
-    starts = range(0, width if steps else 0, columns)
-    strip = spare = None
-    with progress("smoothing", len(starts) * steps) as advance:
-        for start in starts:
-            strip = shards.each(_cut_strip, table, start, columns, shards.recycled(strip))
-            for _ in range(steps):
-                strip, spare = shards.each(_step, shards.halo(strip), spare), shards.recycled(strip)
+
+    steps: int
+    rate: float = 0.5
+    half_precision: bool = False
+
+    def strips(self, width: int) -> range:
+        """Return the first column of each strip of a table. The range's step is a strip's width."""
+        per_line = _WORDS_PER_LINE * (1 + self.half_precision)
+        return range(0, width if self.steps else 0, per_line * (1 if width <= per_line else 2))
+
+
+def new_strip(rows: int, columns: int, half_precision: bool) -> Rows:
+    """Return a strip with room for `columns` columns."""
+    lines = -(-columns // (_WORDS_PER_LINE * (1 + half_precision)))
+    return aligned_zeros(rows, lines * _WORDS_PER_LINE).view(np.uint32)
+
+
+def smooth(pool: ThreadPool, adjacency: Csr, table: Floats, smoothing: Smoothing) -> Floats:
+    """Smooth `table` in place, and return it."""
+    strips, half = smoothing.strips(table.shape[1]), smoothing.half_precision
+    strip, spare = (new_strip(len(table), strips.step, half) for _ in range(2))
+    with progress("smoothing", len(strips) * smoothing.steps) as advance:
+        for first in strips:
+            _core.dense.pack(pool, table, first, strip, half)
+            for _ in range(smoothing.steps):
+                _core.dense.smooth(pool, adjacency, strip, spare, smoothing[1:])
+                strip, spare = spare, strip
                 advance(1)
-            table = shards.each(_paste_strip, shards.writable(table), strip, start)
-    return table
-
-
-def _cut_strip(
-    workers: Workers, shard: Shard, table: Floats, start: int, width: int, spare: Floats | None
-) -> Floats:
-    strip = aligned_zeros(shard.rows, width) if spare is None else spare
-    _core.dense.copy_columns(workers, table, start, strip, 0)
-    return strip
-
-
-def _step(workers: Workers, shard: Shard, halo: Floats, spare: Floats | None) -> Floats:
-    strip = aligned_zeros(shard.rows, halo.shape[1]) if spare is None else spare
-    _core.dense.smooth(workers, shard.adjacency, shard.first, halo, strip)
-    return strip
-
-
-def _paste_strip(
-    workers: Workers, shard: Shard, table: Floats, strip: Floats, start: int
-) -> Floats:
-    _core.dense.copy_columns(workers, strip, 0, table, start)
+            _core.dense.unpack(pool, table, first, strip, half)
     return table

@@ -4,22 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hine import _core
-from hine.arrays import Doubles
-from hine.cluster import PartitionedGraph
+from hine._utils.arrays import Doubles, Floats
 from hine.errors import ParameterError
 from hine.graph import Graph
 from hine.graph.edges import find_relations
+from hine.models.backend import AnyGraph
+
+_TRUSTED_EDGES, _LARGEST_BOOST = 100, 12
 
 
-def relation_factors(
-    graph: Graph | PartitionedGraph, factors: Mapping[str, float] | None
-) -> Doubles:
+def relation_factors(graph: AnyGraph, factors: Mapping[str, float] | None) -> Doubles:
     """Return the user's factor for each relation, 1 where they gave none."""
     result = np.ones(len(graph.relation_names))
     if factors is None:
@@ -34,25 +32,40 @@ def relation_factors(
     return result
 
 
-def relation_scales(graph: Graph | PartitionedGraph, *, balanced: bool) -> Doubles:
-    """Return what to multiply each relation's weights by.
+def mean_scales(graph: AnyGraph) -> Doubles:
+    """Return a scale for each relation that brings the mean of all weights to 1."""
+    totals = graph.relation_totals()[1]
+    return _rounded(np.full(len(totals), graph.n_edges / max(totals.sum(), 1e-290)))
 
-    Balanced, that is √(E / (R·E_r)) over the relation's mean weight, for E edges in R relations
-    and E_r in this one. Otherwise it is 1 over the mean of all weights.
+
+def balanced_scales(graph: AnyGraph) -> Doubles:
+    """Return √(E / (R·E_r)) over each relation's mean weight, for E edges in R relations."""
+    edges, totals = graph.relation_totals()
+    wanted = np.sqrt(graph.n_edges / np.count_nonzero(edges) * edges)
+    return _rounded(wanted / np.maximum(totals, 1e-290))
+
+
+def capped_scales(graph: AnyGraph, node_factors: Floats) -> Doubles:
+    """Return scales that give small relations a say, without letting a few stray edges rule.
+
+    A relation's size counts each edge by the factors of its ends. One that is n times smaller than
+    the largest gets √n times the weight. That boost fades out for a relation of under
+    100 edges, and levels off towards 12. The mean weight of an edge comes to 1.
     """
-    count = len(graph.relation_names)
-    totals: NDArray[Any]
-    if isinstance(graph, Graph):
-        edges = np.bincount(graph.relation_codes, minlength=count)
-        totals = np.bincount(graph.relation_codes, graph.given_weights, minlength=count)
-    else:
-        edges, totals = graph.relation_sums
-    wanted = np.sqrt(graph.n_edges / np.count_nonzero(edges) * edges) if balanced else graph.n_edges
-    found = totals if balanced else np.full(count, totals.sum())
-    # Rounding to 24 bits hides the order in which the totals were added, which a cluster changes.
-    fractions, exponents = np.frexp(wanted / np.maximum(found, 1e-290))
-    scales: Doubles = np.ldexp(fractions.astype(np.float32).astype(np.float64), exponents)
-    return scales
+    edges, totals = graph.relation_totals()
+    sizes = graph.relation_totals(node_factors)[0] if len(edges) > 1 else edges
+    boosts = np.sqrt(sizes.max() / np.maximum(sizes, 1e-9))
+    boosts **= sizes / (sizes + _TRUSTED_EDGES)
+    boosts /= np.hypot(1, boosts / _LARGEST_BOOST)
+    wanted = boosts * edges * graph.n_edges / (boosts @ edges)
+    return _rounded(wanted / np.maximum(totals, 1e-290))
+
+
+def _rounded(scales: Doubles) -> Doubles:
+    """Round to 24 bits, which hides the order in which a cluster added up the totals."""
+    fractions, exponents = np.frexp(scales)
+    rounded: Doubles = np.ldexp(fractions.astype(np.float32).astype(np.float64), exponents)
+    return rounded
 
 
 def scaled_weights(graph: Graph, scales: Doubles) -> Doubles:
@@ -62,7 +75,7 @@ def scaled_weights(graph: Graph, scales: Doubles) -> Doubles:
 
 
 def adjacency(
-    workers: _core.Workers,
+    pool: _core.ThreadPool,
     graph: Graph,
     weights: Doubles | None,
     *,
@@ -76,4 +89,4 @@ def adjacency(
     both_ways = [symmetric or name not in graph.directed for name in graph.relation_names]
     rows, columns = (graph.targets, graph.sources) if transposed else (graph.sources, graph.targets)
     edges = (graph.n_nodes, rows, columns, graph.relation_codes, weights)
-    return _core.graph.adjacency(workers, edges, both_ways)
+    return _core.graph.adjacency(pool, edges, both_ways)

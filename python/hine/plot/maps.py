@@ -11,7 +11,7 @@ from matplotlib.patheffects import withStroke
 
 from hine.embedding import Embedding
 from hine.evaluate.checks import embedding_of
-from hine.labels import Labels
+from hine.graph.labels import Labels
 from hine.layout import GREY, Groups, labels_by_row, lay_out, sample_rows
 from hine.models import Estimator
 from hine.plot.picture import INK, MUTED, Picture, literal

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from hine.display import shorten
+from hine._utils.display import shorten
+from hine._utils.files import PathLike, check_writable, write_whole
 from hine.errors import OutputError
-from hine.files import PathLike, check_writable, write_whole
 
 INK, MUTED, RULE = "#1d2430", "#5d6675", "#dfe3e9"
 TITLE: dict[str, Any] = {"fontsize": 10, "fontweight": "bold", "color": INK}

@@ -8,9 +8,9 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from hine import limits
+from hine._utils import limits
 from hine.errors import InputError, ParameterError
-from hine.labels import Labels
+from hine.graph.labels import Labels
 from hine.models.hine import HINE, Dimension
 from hine.models.hine.explanations import Explanation
 from hine.plot.maps import SAMPLE, draw_map

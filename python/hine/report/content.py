@@ -9,15 +9,18 @@ from typing import Any
 import numpy as np
 
 from hine import _core
-from hine.arrays import Floats, Rows, scale_to_unit_length
-from hine.display import progress
+from hine._utils.arrays import Floats, Rows, scale_to_unit_length
+from hine._utils.display import progress
+from hine._utils.parameters import (
+    Integer,
+    require,
+)
 from hine.embedding import Embedding, Ranking
 from hine.evaluate.checks import embedding_of
-from hine.labels import Labels
+from hine.graph.labels import Labels
 from hine.layout import Groups, labels_by_row, lay_out, sample_rows
 from hine.models import Estimator
 from hine.models.hine import HINE, Dimension
-from hine.parameters import require_whole
 
 _TOP = 5
 _SHARES = 5
@@ -32,7 +35,7 @@ def gather(
     seed: int,
 ) -> dict[str, Any]:
     """Sample the nodes, and work out all that the page shows."""
-    require_whole("sample", sample, 1)
+    require("sample", sample, Integer(1))
     embedding = embedding_of(fitted)
     nodes, wanted = embedding.nodes, [embedding.nodes.index(node) for node in include]
     known = None if labels is None else labels_by_row(nodes, labels)
@@ -114,14 +117,14 @@ def _shares(theta: _core.Csr, rows: Rows) -> list[list[int]]:
 
 def _neighbours(vectors: Floats, types: Groups) -> list[dict[str, Any]]:
     """For each group of types, list every node's nearest members by cosine, itself perhaps too."""
-    units, workers = scale_to_unit_length(vectors), _core.Workers()
+    units, pool = scale_to_unit_length(vectors), _core.ThreadPool()
     depth = 1 + (_TOP if len(types.names) > 1 else 3 * _TOP)
     tables = []
     with progress("neighbours", len(units)) as advance:
         for code, name in enumerate(types.names):
             members = np.flatnonzero(types.codes == code).astype(np.uint32)
             count = min(depth, len(members))
-            near, cosines = _core.dense.nearest(workers, units, units, members, count, False)
+            near, cosines = _core.dense.nearest(pool, units, units, members, count, False)
             found = {
                 "nodes": near.ravel().tolist(),
                 "cosines": _thousandths(cosines).ravel().tolist(),

@@ -9,9 +9,9 @@ import json
 from collections.abc import Hashable, Iterable
 from string import Template
 
+from hine._utils.files import PathLike, check_writable, write_whole
 from hine.embedding import Embedding
-from hine.files import PathLike, check_writable, write_whole
-from hine.labels import Labels
+from hine.graph.labels import Labels
 from hine.models import Estimator
 from hine.report.content import gather
 

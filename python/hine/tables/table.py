@@ -9,9 +9,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from hine._utils.display import counted
+from hine._utils.files import PathLike, suffix_of
 from hine.errors import ParameterError
-from hine.files import PathLike, suffix_of
-from hine.read_report import ReadReport, counted
+from hine.graph.report import ReadReport
 from hine.tables.dialect import (
     HEADER_WITHIN,
     HeaderTest,

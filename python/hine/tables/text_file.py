@@ -14,13 +14,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hine import _core, limits
-from hine.arrays import Rows
-from hine.coded import Coded
-from hine.display import progress
+from hine import _core
+from hine._utils import limits
+from hine._utils.arrays import Rows
+from hine._utils.categorical import Categorical
+from hine._utils.display import counted, progress
+from hine._utils.files import PathLike, read_bytes, suffix_of
 from hine.errors import InputError, ParameterError
-from hine.files import PathLike, read_bytes, suffix_of
-from hine.read_report import ReadReport, counted
+from hine.graph.report import ReadReport
 from hine.tables.dialect import Dialect
 
 ANY_WIDTH = 2**31
@@ -48,7 +49,7 @@ class Scan:
     """
 
     path: PathLike
-    groups: list[list[Coded]]
+    groups: list[list[Categorical]]
     numbers: NDArray[Any]
     widths: Rows
     scanner: _core.text.Scanner
@@ -66,22 +67,22 @@ class Scan:
             row = int(np.argmin(holds))
             raise self.error(row, cause.format(values[row]))
 
-    def require_filled(self, column: Coded, what: str) -> None:
+    def require_filled(self, column: Categorical, what: str) -> None:
         """Refuse the first empty cell of `column`."""
         if (row := column.first_row("")) is not None:
             raise self.error(row, f"the {what} is empty")
 
-    def require_distinct(self, column: Coded, what: str) -> None:
+    def require_distinct(self, column: Categorical, what: str) -> None:
         """Refuse the first repeat in a column that is a group of its own."""
         if len(column.values) < len(self):
             is_new = column.codes == np.arange(len(self))
             self.require(is_new, f"the {what} {{!r}} occurs more than once", column.cells)
 
-    def ragged(self, what: str) -> tuple[Coded, Coded]:
+    def ragged(self, what: str) -> tuple[Categorical, Categorical]:
         """Pair the first cell of each row, a `what`, with each later cell that is not empty."""
         codes, values = self.groups[0][0]
         starts = np.cumsum(self.widths, dtype=np.intp) - self.widths
-        self.require_filled(Coded(codes[starts], values), what)
+        self.require_filled(Categorical(codes[starts], values), what)
         pairs = np.repeat(codes[starts], self.widths - 1), np.delete(codes, starts)
         for empty in np.flatnonzero(values == "").tolist():
             first, later = (column[pairs[1] != empty] for column in pairs)
@@ -89,7 +90,7 @@ class Scan:
                 (first - (first > empty), later - (later > empty)),
                 np.delete(values, empty),
             )
-        return Coded(pairs[0], values), Coded(pairs[1], values)
+        return Categorical(pairs[0], values), Categorical(pairs[1], values)
 
 
 class TextFile:
@@ -147,13 +148,13 @@ class TextFile:
         comments : bool, optional
             Whether a row that starts with # or % is a comment. By default it is, unless it fits.
         """
-        workers = _core.Workers()
+        pool = _core.ThreadPool()
         number_layout = numbers, number_name, decimal
         scanner = _core.text.Scanner(dialect, skip, widths, groups, number_layout, comments)
         blocks, held = [], 0
         for text in self._blocks(skip):
             try:
-                codes, values, row_widths = scanner.feed(workers, text)
+                codes, values, row_widths = scanner.feed(pool, text)
             except ValueError as error:
                 if len(error.args) < 2:
                     raise InputError(f"{self.path}: {error}") from None
@@ -167,7 +168,7 @@ class TextFile:
             limits.require_memory(held + 3 * scanner.nbytes, f"reading {self.path}")
         *coded, floats, lengths = zip(*blocks, strict=True)
         columns = [
-            [Coded(column, values) for column in _columns(pieces, len(group) or 1)]
+            [Categorical(column, values) for column in _columns(pieces, len(group) or 1)]
             for group, pieces, values in zip(groups, coded, scanner.values(), strict=True)
         ]
         rows, skipped, marked = scanner.counts

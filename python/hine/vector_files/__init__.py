@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from hine.arrays import Floats
+from hine._utils.arrays import Floats
+from hine._utils.files import PathLike, check_folder, check_writable, suffix_of
 from hine.errors import InputError, OutputError, ParameterError
-from hine.files import PathLike, check_folder, check_writable, suffix_of
-from hine.nodes import Nodes
+from hine.graph.nodes import Nodes
 from hine.vector_files import delimited, frames, npz, word2vec
 
 

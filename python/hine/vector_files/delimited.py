@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from hine.arrays import Floats
+from hine._utils.arrays import Floats, as_objects
+from hine._utils.files import PathLike, make_folder, write_bytes
 from hine.convert.roles import has_role_name, is_numeric
 from hine.errors import InputError
-from hine.files import PathLike, make_folder, write_bytes
-from hine.nodes import DEFAULT_TYPE, Nodes, as_objects
+from hine.graph.nodes import DEFAULT_TYPE, Nodes
 from hine.tables import Dialect, TextOptions, is_number, open_table, open_text, writing
 from hine.vector_files.frames import dimension_names, vector_columns
 from hine.vector_files.text_rows import checked_rows, write_rows

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from hine.arrays import Floats, row_blocks
-from hine.coded import concatenate
+from hine._utils.arrays import Floats, row_blocks
+from hine._utils.categorical import concatenate
+from hine._utils.files import PathLike, write_bytes
 from hine.convert import roles
 from hine.convert.frames import Frame, open_parquet, parquet_files
 from hine.errors import InputError
-from hine.files import PathLike, write_bytes
-from hine.nodes import Nodes
+from hine.graph.nodes import Nodes
 
 
 def dimension_names(dim: int) -> list[str]:

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from hine import limits
-from hine.arrays import Floats
+from hine._utils import limits
+from hine._utils.arrays import Floats
+from hine._utils.files import PathLike, read_bytes, write_bytes
 from hine.errors import InputError, OutputError
-from hine.files import PathLike, read_bytes, write_bytes
-from hine.nodes import DEFAULT_TYPE, Nodes
+from hine.graph.nodes import DEFAULT_TYPE, Nodes
 
 
 def check(nodes: Nodes) -> None:

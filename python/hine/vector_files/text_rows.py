@@ -8,19 +8,17 @@ from typing import IO
 import numpy as np
 
 from hine import _core
-from hine.arrays import Floats, row_blocks
-from hine.display import progress
+from hine._utils.arrays import Floats, row_blocks
+from hine._utils.display import progress
 from hine.tables import Scan
 
 
 def write_rows(file: IO[bytes], prefixes: Sequence[str], vectors: Floats, delimiter: str) -> None:
     """Write each prefix, then the shortest text that reads back as each of its row's floats."""
-    workers = _core.Workers()
+    pool = _core.ThreadPool()
     with progress("writing", len(vectors)) as advance:
         for rows in row_blocks(*vectors.shape):
-            file.writelines(
-                _core.text.format_rows(workers, prefixes[rows], vectors[rows], delimiter)
-            )
+            file.writelines(_core.text.format_rows(pool, prefixes[rows], vectors[rows], delimiter))
             advance(rows.stop - rows.start)
 
 

@@ -6,11 +6,11 @@ import re
 
 import numpy as np
 
-from hine import limits
-from hine.arrays import Floats, row_blocks
+from hine._utils import limits
+from hine._utils.arrays import Floats, row_blocks
+from hine._utils.files import PathLike, read_bytes, write_bytes
 from hine.errors import InputError, OutputError
-from hine.files import PathLike, read_bytes, write_bytes
-from hine.nodes import Nodes
+from hine.graph.nodes import Nodes
 from hine.tables import Dialect, open_text
 from hine.vector_files.text_rows import checked_rows, write_rows
 

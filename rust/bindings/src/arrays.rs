@@ -1,14 +1,18 @@
 //! Conversions between Python's arrays and the core's slices and keys.
 
 use hine_core::dense::Table;
+use hine_core::dense::strip::Line;
 use hine_core::random::key;
 use numpy::ndarray::Dimension;
 use numpy::prelude::*;
-use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray, PyReadonlyArray2, PyReadwriteArray};
+use numpy::{
+    Element, PyArray1, PyArray2, PyReadonlyArray, PyReadonlyArray2, PyReadwriteArray,
+    PyReadwriteArray2,
+};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::workers::raise;
+use crate::thread_pool::raise;
 
 pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
 pub type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
@@ -43,6 +47,15 @@ pub fn slice_mut<'a, T: Element, D: Dimension>(
 
 pub fn table<'a>(array: &'a PyReadonlyArray2<f32>) -> PyResult<Table<'a>> {
     Table::new(slice(array)?, array.shape()[1]).map_err(raise)
+}
+
+/// The cache lines of a strip. Each of its rows is a whole number of them.
+pub fn lines<'a>(strip: &'a PyReadonlyArray2<u32>) -> PyResult<&'a [Line]> {
+    Ok(slice(strip)?.as_chunks().0)
+}
+
+pub fn lines_mut<'a>(strip: &'a mut PyReadwriteArray2<u32>) -> PyResult<&'a mut [Line]> {
+    Ok(slice_mut(strip)?.as_chunks_mut().0)
 }
 
 /// Hands `values` to NumPy as rows of `width`, without a copy.

@@ -6,13 +6,13 @@ use pyo3::prelude::*;
 
 use crate::arrays::{Matrix, matrix, slice, slice_mut, table};
 use crate::graph::Csr;
-use crate::workers::Workers;
+use crate::thread_pool::ThreadPool;
 
 #[pyfunction]
-#[pyo3(signature = (workers, bands, vectors, out, *, transposed))]
+#[pyo3(signature = (pool, bands, vectors, out, *, transposed))]
 fn multiply(
     py: Python<'_>,
-    workers: &Workers,
+    pool: &ThreadPool,
     bands: Vec<Bound<'_, Csr>>,
     vectors: PyReadonlyArray2<f32>,
     mut out: PyReadwriteArray2<f32>,
@@ -21,13 +21,13 @@ fn multiply(
     let bands: Vec<_> = bands.iter().map(|band| &band.get().0).collect();
     let (vectors, out) = (table(&vectors)?, slice_mut(&mut out)?);
     let product = if transposed { factor::multiply_transposed } else { factor::multiply };
-    workers.run(py, |job| product(&bands, vectors, out, job))
+    pool.run(py, |job| product(&bands, vectors, out, job))
 }
 
 #[pyfunction]
 fn multiply_add(
     py: Python<'_>,
-    workers: &Workers,
+    pool: &ThreadPool,
     factor: f32,
     matrix: &Csr,
     vectors: PyReadonlyArray2<f32>,
@@ -35,34 +35,34 @@ fn multiply_add(
     mut out: PyReadwriteArray2<f32>,
 ) -> PyResult<()> {
     let (vectors, term, out) = (table(&vectors)?, table(&term)?, slice_mut(&mut out)?);
-    workers.run(py, |job| factor::multiply_add((factor, &matrix.0), vectors, term, out, job))
+    pool.run(py, |job| factor::multiply_add((factor, &matrix.0), vectors, term, out, job))
 }
 
 #[pyfunction]
 fn gram<'py>(
     py: Python<'py>,
-    workers: &Workers,
+    pool: &ThreadPool,
     vectors: PyReadonlyArray2<f32>,
 ) -> PyResult<Matrix<'py, f64>> {
     let vectors = table(&vectors)?;
-    matrix(py, workers.run(py, |job| factor::gram(vectors, job))?, vectors.width())
+    matrix(py, pool.run(py, |job| factor::gram(vectors, job))?, vectors.width())
 }
 
 #[pyfunction]
 fn combine(
     py: Python<'_>,
-    workers: &Workers,
+    pool: &ThreadPool,
     mut vectors: PyReadwriteArray2<f32>,
     mix: PyReadonlyArray2<f32>,
 ) -> PyResult<()> {
     let (vectors, mix) = (slice_mut(&mut vectors)?, table(&mix)?);
-    workers.run(py, |job| factor::combine(vectors, mix, job))
+    pool.run(py, |job| factor::combine(vectors, mix, job))
 }
 
 #[pyfunction]
 fn log_transitions(
     py: Python<'_>,
-    workers: &Workers,
+    pool: &ThreadPool,
     transposed: &Csr,
     columns: PyReadonlyArray1<u32>,
     steps: usize,
@@ -70,11 +70,24 @@ fn log_transitions(
 ) -> PyResult<Vec<Csr>> {
     let columns = slice(&columns)?;
     let bands =
-        workers.run(py, |job| factor::log_transitions(&transposed.0, columns, steps, beta, job))?;
+        pool.run(py, |job| factor::log_transitions(&transposed.0, columns, steps, beta, job))?;
     Ok(bands.into_iter().map(Csr).collect())
 }
 
+#[pyfunction]
+fn add_low_rank(
+    py: Python<'_>,
+    pool: &ThreadPool,
+    mut vectors: PyReadwriteArray2<f32>,
+    left: PyReadonlyArray2<f32>,
+    right: PyReadonlyArray2<f32>,
+) -> PyResult<()> {
+    let (vectors, left, right) = (slice_mut(&mut vectors)?, table(&left)?, table(&right)?);
+    pool.run(py, |job| factor::add_low_rank(vectors, left, right, job))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(add_low_rank, module)?)?;
     module.add_function(wrap_pyfunction!(multiply, module)?)?;
     module.add_function(wrap_pyfunction!(multiply_add, module)?)?;
     module.add_function(wrap_pyfunction!(gram, module)?)?;

@@ -7,7 +7,7 @@ use numpy::{Element, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::arrays::{Array, slice};
-use crate::workers::{Workers, raise};
+use crate::thread_pool::{ThreadPool, raise};
 
 /// An immutable sparse matrix whose indices were checked when it was made.
 #[pyclass(frozen, module = "hine._core")]
@@ -52,15 +52,19 @@ impl Csr {
         view(this, hine_core::Csr::values)
     }
 
+    fn row_sums<'py>(&self, py: Python<'py>, pool: &ThreadPool) -> PyResult<Array<'py, f64>> {
+        Ok(pool.run(py, |_| Ok(self.0.totals()))?.into_pyarray(py))
+    }
+
     fn scaled(
         &self,
         py: Python<'_>,
-        workers: &Workers,
+        pool: &ThreadPool,
         row_factors: PyReadonlyArray1<f32>,
         column_factors: PyReadonlyArray1<f32>,
     ) -> PyResult<Self> {
         let (rows, columns) = (slice(&row_factors)?, slice(&column_factors)?);
-        workers.run(py, |job| self.0.scaled(rows, columns, job)).map(Self)
+        pool.run(py, |job| self.0.scaled(rows, columns, job)).map(Self)
     }
 
     fn __getnewargs__<'py>(
@@ -107,9 +111,9 @@ impl Edges<'_> {
 type Merged<'py> = (Array<'py, u32>, Array<'py, u32>, Array<'py, u16>, Option<Array<'py, f64>>);
 
 #[pyfunction]
-fn merge<'py>(py: Python<'py>, workers: &Workers, edges: Edges) -> PyResult<Merged<'py>> {
+fn merge<'py>(py: Python<'py>, pool: &ThreadPool, edges: Edges) -> PyResult<Merged<'py>> {
     let edges = edges.list()?;
-    let merged = workers.run(py, |job| edges.merge(job))?;
+    let merged = pool.run(py, |job| edges.merge(job))?;
     let weights = merged.weights.map(|weights| weights.into_pyarray(py));
     Ok((
         merged.sources.into_pyarray(py),
@@ -122,15 +126,21 @@ fn merge<'py>(py: Python<'py>, workers: &Workers, edges: Edges) -> PyResult<Merg
 #[pyfunction]
 fn adjacency(
     py: Python<'_>,
-    workers: &Workers,
+    pool: &ThreadPool,
     edges: Edges,
     both_ways: Vec<bool>,
 ) -> PyResult<Csr> {
     let edges = edges.list()?;
-    workers.run(py, |job| edges.adjacency(&both_ways, job)).map(Csr)
+    pool.run(py, |job| edges.adjacency(&both_ways, job)).map(Csr)
+}
+
+#[pyfunction]
+fn components<'py>(py: Python<'py>, pool: &ThreadPool, graph: &Csr) -> PyResult<Array<'py, u32>> {
+    Ok(pool.run(py, |job| hine_core::components::components(&graph.0, job))?.into_pyarray(py))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(components, module)?)?;
     module.add_function(wrap_pyfunction!(merge, module)?)?;
     module.add_function(wrap_pyfunction!(adjacency, module)?)
 }

@@ -9,8 +9,8 @@ mod hine;
 mod huge_pages;
 mod skipgram;
 mod text;
+mod thread_pool;
 mod translate;
-mod workers;
 
 use pyo3::prelude::*;
 
@@ -19,7 +19,7 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 #[pymodule]
 fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     core.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    core.add_class::<workers::Workers>()?;
+    core.add_class::<thread_pool::ThreadPool>()?;
     core.add_class::<graph::Csr>()?;
     let submodules: [(&str, Register); _] = [
         ("dense", dense::register),

@@ -14,7 +14,7 @@ use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyBytes, PyString};
 
 use crate::arrays::{Array, slice, table};
-use crate::workers::{Workers, raise};
+use crate::thread_pool::{ThreadPool, raise};
 
 /// The tuple (delimiter, escape, rest).
 type DialectParts = (char, Option<char>, Option<usize>);
@@ -57,18 +57,18 @@ impl Scanner {
         comments: Option<bool>,
     ) -> PyResult<Self> {
         let (dialect, (numbers, number_name, decimal)) = (dialect(parts)?, numbers);
-        let layout =
-            scanner::Layout { dialect, widths, groups, numbers, number_name, decimal, comments };
-        scanner::Scanner::new(layout, lines_before).map(Self).map_err(raise)
+        let schema =
+            scanner::Schema { dialect, widths, groups, numbers, number_name, decimal, comments };
+        scanner::Scanner::new(schema, lines_before).map(Self).map_err(raise)
     }
 
     fn feed<'py>(
         &mut self,
         py: Python<'py>,
-        workers: &Workers,
+        pool: &ThreadPool,
         text: &str,
     ) -> PyResult<Block<'py>> {
-        let block = workers.run(py, |job| self.0.feed(text, job))?;
+        let block = pool.run(py, |job| self.0.feed(text, job))?;
         let codes = block.codes.into_iter().map(|codes| codes.into_pyarray(py)).collect();
         Ok((codes, block.numbers.into_pyarray(py), block.widths.into_pyarray(py)))
     }
@@ -84,7 +84,7 @@ impl Scanner {
     /// The rows read, the comments skipped, and the rows read that start like a comment.
     #[getter]
     fn counts(&self) -> (usize, u64, u64) {
-        (self.0.tally.rows, self.0.tally.comments, self.0.tally.marked)
+        (self.0.counts.rows, self.0.counts.comments, self.0.counts.marked)
     }
 
     #[getter]
@@ -97,12 +97,12 @@ impl Scanner {
 #[pyfunction]
 fn number_integers<'py>(
     py: Python<'py>,
-    workers: &Workers,
+    pool: &ThreadPool,
     values: PyReadonlyArray1<u64>,
 ) -> PyResult<Array<'py, u32>> {
     let values = slice(&values)?;
     let batch = |range: Range<usize>| Ok(values[range].iter().map(|n| n.to_le_bytes()).collect());
-    let codes = workers.run(py, |job| Dictionary::default().encode(values.len(), batch, job))?;
+    let codes = pool.run(py, |job| Dictionary::default().encode(values.len(), batch, job))?;
     Ok(codes.into_pyarray(py))
 }
 
@@ -110,7 +110,7 @@ fn number_integers<'py>(
 #[pyfunction]
 fn number_strings<'py>(
     py: Python<'py>,
-    workers: &Workers,
+    pool: &ThreadPool,
     columns: Vec<(PyReadonlyArray1<usize>, PyReadonlyArray1<u8>)>,
 ) -> PyResult<(Array<'py, u32>, Array<'py, Py<PyAny>>)> {
     let columns = columns.iter().map(|(offsets, bytes)| Ok((slice(offsets)?, slice(bytes)?)));
@@ -123,7 +123,7 @@ fn number_strings<'py>(
     };
     let (mut dictionary, count) = (Dictionary::default(), rows.unwrap_or(0) * columns.len());
     let codes =
-        workers.run(py, |job| dictionary.encode(count, |range| range.map(cell).collect(), job))?;
+        pool.run(py, |job| dictionary.encode(count, |range| range.map(cell).collect(), job))?;
     Ok((codes.into_pyarray(py), strings(py, &dictionary)?))
 }
 
@@ -149,12 +149,12 @@ impl Numbering {
     fn add<'py>(
         &mut self,
         py: Python<'py>,
-        workers: &Workers,
+        pool: &ThreadPool,
         texts: Vec<Bound<'py, PyString>>,
     ) -> PyResult<Array<'py, u32>> {
         let cells = texts.iter().map(|text| text.to_str()).collect::<PyResult<Vec<_>>>()?;
         let batch = |range: Range<usize>| Ok(cells[range].to_vec());
-        let codes = workers.run(py, |job| self.dictionary.encode(cells.len(), batch, job))?;
+        let codes = pool.run(py, |job| self.dictionary.encode(cells.len(), batch, job))?;
         for (text, &code) in texts.iter().zip(&codes) {
             if code as usize == self.firsts.len() {
                 self.firsts.push(text.clone().into_any().unbind());
@@ -180,13 +180,13 @@ impl Numbering {
 #[pyfunction]
 fn format_rows<'py>(
     py: Python<'py>,
-    workers: &Workers,
+    pool: &ThreadPool,
     prefixes: Vec<PyBackedStr>,
     vectors: PyReadonlyArray2<f32>,
     delimiter: char,
 ) -> PyResult<Vec<Bound<'py, PyBytes>>> {
     let (vectors, delimiter) = (table(&vectors)?, dialect((delimiter, None, None))?.delimiter);
-    let pieces = workers.run(py, |job| numbers::format_rows(&prefixes, vectors, delimiter, job))?;
+    let pieces = pool.run(py, |job| numbers::format_rows(&prefixes, vectors, delimiter, job))?;
     Ok(pieces.iter().map(|piece| PyBytes::new(py, piece)).collect())
 }
 

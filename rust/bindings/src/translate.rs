@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 
 use crate::arrays::{Array, Matrix, matrix, slice, table};
 use crate::graph::Edges;
-use crate::workers::{Workers, raise};
+use crate::thread_pool::{ThreadPool, raise};
 
 /// The option that goes by `name`.
 fn choose<K: PartialEq, T, const N: usize>(name: K, options: [(K, T); N]) -> PyResult<T> {
@@ -73,11 +73,11 @@ impl Settings {
 #[pyfunction]
 fn find_rules<'py>(
     py: Python<'py>,
-    workers: &Workers,
+    pool: &ThreadPool,
     edges: Edges,
 ) -> PyResult<(Matrix<'py, i32>, Array<'py, f32>)> {
     let edges = edges.list()?;
-    let rules = workers.run(py, |job| translate::find_rules(&edges, job))?;
+    let rules = pool.run(py, |job| translate::find_rules(&edges, job))?;
     let code = |step: Step| i32::from(step.relation) ^ -i32::from(step.backwards);
     let row = |rule: &Rule| [rule.relation.into(), code(rule.steps[0]), code(rule.steps[1])];
     let confidences: Vec<_> = rules.iter().map(|rule| rule.confidence).collect();
@@ -92,7 +92,7 @@ impl Bonuses {
     #[new]
     fn new(
         py: Python<'_>,
-        workers: &Workers,
+        pool: &ThreadPool,
         edges: Edges,
         rules: PyReadonlyArray2<i32>,
         confidences: PyReadonlyArray1<f32>,
@@ -106,7 +106,7 @@ impl Bonuses {
         };
         let rows = slice(&rules)?.as_chunks().0.iter().zip(slice(&confidences)?);
         let (edges, rules) = (edges.list()?, rows.map(rule).collect());
-        workers.run(py, |job| translate::Bonuses::new(&edges, rules, most, job)).map(Self)
+        pool.run(py, |job| translate::Bonuses::new(&edges, rules, most, job)).map(Self)
     }
 }
 
@@ -133,13 +133,13 @@ impl Model<'_> {
 #[pyfunction]
 fn train<'py>(
     py: Python<'py>,
-    workers: &Workers,
+    pool: &ThreadPool,
     edges: Edges,
     relations: usize,
     settings: Settings,
 ) -> PyResult<(Matrix<'py, f32>, Matrix<'py, f32>, Array<'py, f32>)> {
     let (edges, settings) = (edges.list()?, settings.convert()?);
-    let trained = workers.run(py, |job| translate::train(&edges, relations, &settings, job))?;
+    let trained = pool.run(py, |job| translate::train(&edges, relations, &settings, job))?;
     Ok((
         matrix(py, trained.entities, settings.dim)?,
         matrix(py, trained.translations, settings.dim)?,
@@ -150,18 +150,18 @@ fn train<'py>(
 #[pyfunction]
 fn distances<'py>(
     py: Python<'py>,
-    workers: &Workers,
+    pool: &ThreadPool,
     model: Model,
     edges: Edges,
 ) -> PyResult<Array<'py, f32>> {
     let (model, edges) = (model.view()?, edges.list()?);
-    Ok(workers.run(py, |job| model.distances(&edges, job))?.into_pyarray(py))
+    Ok(pool.run(py, |job| model.distances(&edges, job))?.into_pyarray(py))
 }
 
 #[pyfunction]
 fn rank<'py>(
     py: Python<'py>,
-    workers: &Workers,
+    pool: &ThreadPool,
     model: Model,
     test: Edges,
     known: Edges,
@@ -169,7 +169,7 @@ fn rank<'py>(
 ) -> PyResult<Matrix<'py, f64>> {
     let (model, test, known) = (model.view()?, test.list()?, known.list()?);
     let candidates = slice(&candidates)?;
-    let ranks = workers.run(py, |job| translate::rank(&model, &test, &known, candidates, job))?;
+    let ranks = pool.run(py, |job| translate::rank(&model, &test, &known, candidates, job))?;
     matrix(py, ranks.into_flattened(), 2)
 }
 

@@ -164,6 +164,11 @@ impl Csr {
         self.row(row).1.iter().copied().map(f64::from).sum()
     }
 
+    /// The sum of each row's values.
+    pub fn totals(&self) -> Vec<f64> {
+        (0..self.rows()).into_par_iter().map(|row| self.total(row)).collect()
+    }
+
     /// Cuts the rows into runs of about `work` rows and entries, to be shared among threads.
     pub fn blocks(&self, work: usize) -> Vec<Range<usize>> {
         blocks(&self.offsets, work)

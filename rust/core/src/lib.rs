@@ -5,6 +5,7 @@
 
 pub mod alias;
 mod balance;
+pub mod components;
 pub mod csr;
 pub mod dense;
 pub mod edges;

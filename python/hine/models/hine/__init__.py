@@ -1,7 +1,7 @@
 """HINE: an embedding whose every dimension is a distribution over nodes.
 
-A fit runs `tokens`, `starts`, `chain` and `vectors` in turn, steered by `guidance`. `fitted` reads
-the result, through `dimensions`, `explanations`, `links` and `labelling`.
+A fit runs `tokens`, `starts`, `sampler` and `vectors` in turn, steered by `guidance`. The other
+modules read the result.
 """
 
 from hine.models.hine.dimensions import Dimension

@@ -13,11 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hine._core import Csr
-from hine.arrays import Doubles, Floats
-from hine.display import Printable, format_table, shorten
+from hine._utils.arrays import Doubles, Floats
+from hine._utils.display import Printable, format_table, shorten
+from hine._utils.parameters import (
+    Integer,
+    require,
+)
 from hine.embedding import Ranking
-from hine.nodes import Nodes
-from hine.parameters import require_whole
+from hine.graph.nodes import Nodes
 
 COHERENCE_TOP = 10
 _NAME_PARTS, _SHORT_NAME, _NAME_LENGTH = 3, 20, 28
@@ -123,7 +126,7 @@ class Components:
         Nodes are ranked by their count there times the share of their mentions that fall there,
         so one that is common everywhere comes after one that belongs.
         """
-        require_whole("top", top, 1)
+        require("top", top, Integer(1))
         rows, counts = self._members(index)
         relevance = counts * counts / self._node_totals[rows]
         order = np.argsort(-relevance, kind="stable")

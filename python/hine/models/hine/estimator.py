@@ -4,38 +4,44 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
 from copy import copy
+from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 
-from hine import _core
-from hine._core import Csr, Workers
-from hine.arrays import Floats, Rows
-from hine.cluster import PartitionedGraph
-from hine.cluster.tasks import Client
-from hine.display import progress
-from hine.errors import InputError, ParameterError
-from hine.files import PathLike
-from hine.graph import Graph
-from hine.labels import Labels
-from hine.models.checkpoint import Checkpoint, resumable
+from hine._core import Csr, ThreadPool
+from hine._utils import limits
+from hine._utils.arrays import Doubles, Floats, Rows
+from hine._utils.files import PathLike
+from hine._utils.parameters import (
+    BOOLEAN,
+    Integer,
+    Number,
+    OneOf,
+    param,
+    require,
+)
+from hine._utils.sparse import dense_rows, densify, take_rows
+from hine.embedding import Embedding, Ranking
+from hine.errors import InputError, NotFittedError, ParameterError
+from hine.graph import Graph, require_graph
+from hine.graph.labels import Labels
+from hine.models.backend import AnyGraph, Client
+from hine.models.base import Estimator, saved
 from hine.models.hine import starts
-from hine.models.hine.chain import Chain, Sweep
-from hine.models.hine.fitted import FittedHINE
+from hine.models.hine.dimensions import Components, Dimension, Dimensions
+from hine.models.hine.explanations import ExplainedRanking, Explanation, introduce, shared_parts
+from hine.models.hine.fitting import sample_posterior
 from hine.models.hine.guidance import Guidance
 from hine.models.hine.labelling import extend_labels
-from hine.models.hine.tokens import token_shards
+from hine.models.hine.links import Links
+from hine.models.hine.new_nodes import place_new_nodes
+from hine.models.hine.tokens import DAMPING, load_tokens
 from hine.models.hine.vectors import vectors_of
-from hine.models.result import Result
-from hine.nodes import Nodes
-from hine.parameters import param
-from hine.shards import Shard, Shards
-
-_SPARE_MEMBERSHIPS = 16
-"""`theta_` keeps a node's largest shares: one for each neighbour, and this many more."""
 
 
-class HINE(FittedHINE):
+class HINE(Estimator):
     """Heterogeneous information network embedding (Chen and Wang, 2017).
 
     Every dimension is a distribution over nodes (φ), and every node a mixture of dimensions (θ).
@@ -64,15 +70,17 @@ class HINE(FittedHINE):
     >>> print(model.explain("SIGIR"))  # doctest: +SKIP
     """
 
-    sweeps: int = param(30, "Sweeps of the Gibbs sampler.", at_least=1, at_most=10**6)
+    sweeps: int = param(6, "Sweeps of the Gibbs sampler.", Integer(1, 10**6))
     tol: float | None = param(
-        None, "Stop sooner, once a sweep changes the log-likelihood by less than this.", above=0
+        None,
+        "Stop sooner, once a sweep changes the log-likelihood by less than this.",
+        Number(above=0),
     )
     weighting: str = param(
         "damped",
         "'balanced' evens out the relations, 'damped' also weakens leaves and hubs, "
         "and 'minmax' is the paper's Eq. 2-3.",
-        choices=("damped", "balanced", "minmax"),
+        OneOf("damped", "balanced", "minmax"),
     )
     relation_weights: Mapping[str, float] | None = param(
         None, "A factor for some relations' weights."
@@ -80,36 +88,57 @@ class HINE(FittedHINE):
     start: str = param(
         "landmarks",
         "The vectors whose clusters the sampler starts from: 'landmarks', 'deepwalk' or 'random'.",
-        choices=(*starts.VECTORS, "random"),
+        OneOf("landmarks", "deepwalk", "random"),
     )
     estimate: str = param(
-        "mean",
-        "The memberships: the 'mean' over the last two thirds of the sweeps, or the 'last' draw.",
-        choices=("mean", "last"),
+        "expected",
+        "The memberships: the 'last' draw, the 'mean' over the last two thirds of the sweeps, or "
+        "that mean after three passes with the 'expected' z in place of a draw.",
+        OneOf("expected", "mean", "last"),
     )
     vectors: str = param(
         "log_ratio",
         "The vectors: the memberships' smoothed 'log_ratio' to their mean, or 'theta' itself.",
-        choices=("log_ratio", "theta"),
+        OneOf("log_ratio", "theta"),
     )
-    smoothing: int = param(
-        12, "Steps of neighbour smoothing of the vectors.", at_least=0, at_most=1000
-    )
+    smoothing: int = param(10, "Steps of neighbour smoothing of the vectors.", Integer(0, 1000))
     beta: float = param(
-        0.02, "β, the prior count of each node in each dimension.", at_least=1e-6, at_most=1e6
+        0.05, "β, the prior count of each node in each dimension.", Number(1e-6, 1e6)
     )
     floor: float = param(
-        0.03, "Shares under this are dropped from each draw of θ.", at_least=0, at_most=1
+        0.1,
+        "Shares of a draw of θ under this are rounded, at random, to it or to 0.",
+        Number(0, 1),
+    )
+    balance: bool = param(
+        True,
+        "Whether to keep small dimensions alive, by capping the neighbours' prior and by "
+        "favouring dimensions that are nearly empty.",
+        BOOLEAN,
     )
     supervision: str = param(
         "exact",
         "The last factor of Eq. 9: the 'exact' conditional, as 'printed', or 'none'.",
-        choices=("exact", "printed", "none"),
+        OneOf("exact", "printed", "none"),
     )
-    rate: float = param(1.0, "The learning rate (λ, for HINE).", above=0, at_most=1e6)
+    rate: float = param(1.0, "The learning rate (λ, for HINE).", Number(above=0, at_most=1e6))
     anchors: Mapping[str, Iterable[Hashable]] | None = param(
         None, "Names for the first dimensions, each with example nodes to tie it to."
     )
+
+    theta_: Csr = saved("theta_")
+    counts_: Csr = saved("counts_")
+    beta_: float = saved("beta_")
+    eta_: Floats | None = saved("eta_")
+    classes_: list[Hashable] = saved("classes_")
+    history_: dict[str, list[float]] = saved("history_")
+    dimension_names_: dict[int, str] = saved("dimension_names_")
+    edges_: dict[str, Any] = saved("edges_")
+    relation_scales_: dict[str, float] = saved("relation_scales_")
+    degrees_: Rows | None = saved("degrees_")
+    damping_: tuple[float, float] = saved("damping_")
+    labelling_: dict[str, Any] | None = saved("labelling_")
+    labelled_rows_: Rows = saved("labelled_rows_")
 
     @classmethod
     def paper(cls, **changes: Any) -> Self:
@@ -121,6 +150,7 @@ class HINE(FittedHINE):
             "vectors": "theta",
             "supervision": "printed",
             "floor": 0.0,
+            "balance": False,
             "beta": 0.01,
             "sweeps": 100,
         }
@@ -133,7 +163,7 @@ class HINE(FittedHINE):
 
     def fit(
         self,
-        graph: Graph | PartitionedGraph,
+        graph: AnyGraph,
         labels: Labels | None = None,
         *,
         warm_start: HINE | None = None,
@@ -159,91 +189,166 @@ class HINE(FittedHINE):
             in which the workers write them as Parquet; the model then keeps only `history_`.
         """
         earlier = copy(warm_start)  # It may be this very model, which the fit empties.
-        with self._fitting(graph, client, out) as workers, Result(out, client) as result:
-            guidance = Guidance.of(graph.nodes, self.dim, self.anchors, labels, earlier)
-            if guidance.labels and client is not None:
-                raise ParameterError("labels need the whole graph, so not a cluster")
-            with resumable(checkpoint, self, graph, *guidance.arrays(), client=client) as saved:
-                shards, scales = token_shards(
-                    workers, graph, self.weighting, self.relation_weights, client, self.threads
+        if labels is not None and client is not None:
+            raise ParameterError("labels need the whole graph, so not a cluster")
+        with self._fitting(graph, client=client, out=out, checkpoint=checkpoint) as job:
+            (backend, progress), nodes = job, graph.nodes
+            if not isinstance(earlier, HINE | None):
+                raise ParameterError(f"warm_start must be a fitted HINE model with dim={self.dim}")
+            guidance = Guidance.of(nodes, self.dim, self.anchors, labels, earlier)
+            scales = load_tokens(backend, graph, self.weighting, self.relation_weights)
+            strengths = backend.strengths()
+            if not strengths.any():
+                raise InputError("the graph has no edges of a weight above 0")
+
+            posterior = sample_posterior(backend, self, nodes, strengths, guidance, progress)
+            table = posterior.theta
+            if self.vectors == "log_ratio":
+                table = vectors_of(
+                    backend, table, posterior.shares, strengths, self.smoothing, self.seed
                 )
-                table = self._sample(shards, graph.nodes, guidance, saved, result)
-                if self.vectors == "log_ratio":
-                    table = vectors_of(shards, table, self.dim, self.smoothing)
-                if (embedding := result.finish(shards, graph.nodes, table)) is not None:
-                    self.embedding_, self.labelling_ = embedding, None
-                    if guidance.labels:
-                        self.labelling_ = extend_labels(guidance.labels, shards, embedding)
-            if isinstance(graph, Graph):
-                kept = ("sources", "targets", "relation_codes", "relation_names")
-                self.edges_ = {name: getattr(graph, name) for name in kept}
-                self.edges_["directed"] = sorted(graph.directed)
+            self.history_ = posterior.history
+            if (embedding := backend.finish(nodes, table)) is None:
+                return self
+
+            assert isinstance(graph, Graph)
+            self.embedding_, self.beta_ = embedding, self.beta
+            self.theta_ = backend.collect(posterior.sparse_theta)
+            self.counts_ = backend.collect(posterior.counts)
+            self.eta_ = None if posterior.eta is None else np.ascontiguousarray(posterior.eta.T)
+            self.classes_ = list(guidance.labels.names if guidance.labels else nodes.type_names)
+            self.dimension_names_, self.labelled_rows_ = guidance.names, guidance.labelled
+            self.degrees_ = backend.degrees() if self.weighting == "damped" else None
+            self.damping_ = DAMPING
             self.relation_scales_ = dict(zip(graph.relation_names, scales.tolist(), strict=True))
-            self.beta_, self.dimension_names_ = self.beta, guidance.names
-            self.labelled_rows_ = guidance.labelled
+            kept = ("sources", "targets", "relation_codes", "relation_names")
+            self.edges_ = {name: getattr(graph, name) for name in kept}
+            self.edges_["directed"] = sorted(graph.directed)
+            known = guidance.labels
+            self.labelling_ = None if known is None else extend_labels(known, backend, embedding)
         return self
 
-    def _sample(
-        self, shards: Shards, nodes: Nodes, guidance: Guidance, saved: Checkpoint, result: Result
-    ) -> Floats:
-        """Run the chain, keep what it learned, and return the table of memberships."""
-        chain, labels = self._start(shards, nodes, guidance, saved, result), guidance.labels
-        types = shards.split(nodes.type_codes)
-        # A label's pull on η is spread over the dimensions, and labels are meant to be felt.
-        rate = self.rate * (self.dim if labels else 1)
-        with progress("sampling", self.sweeps) as advance:
-            advance(chain.sweep.index)
-            while not chain.is_done:
-                classes = labels.classes(len(nodes), chain.sweep.index) if labels else types
-                chain.step(classes, rate, self.tol)
-                saved.offer("sweeps", chain.state())
-                advance(1)
-        self.history_ = chain.history
-        self.eta_ = None if chain.sweep.eta is None else np.ascontiguousarray(chain.sweep.eta.T)
-        table = chain.estimate(last=self.estimate == "last")
-        if not result.in_parts:
-            self.counts_ = shards.join(chain.counts(self.dim))
-            last = chain.theta if self.estimate == "last" else None
-            del chain
-            self.theta_ = shards.join(shards.each(_sparse, table) if last is None else last)
+    @property
+    def memberships_(self) -> Floats:
+        """θ, with a row for each node that sums to 1. It is made from `theta_` on first use."""
+        return self._memberships
+
+    @property
+    def components_(self) -> Floats:
+        """φ, with a row for each dimension that sums to 1. It is made on first use."""
+        return self._phi
+
+    @cached_property
+    def _memberships(self) -> Floats:
+        limits.require_memory(self.embedding_.vectors.nbytes, "memberships_", "use theta_")
+        table = densify(self.theta_, np.zeros(self.theta_.shape, np.float32))
+        table[np.diff(self.theta_.offsets) == 0] = 1 / table.shape[1]
         return table
 
-    def _start(
-        self, shards: Shards, nodes: Nodes, guidance: Guidance, saved: Checkpoint, result: Result
-    ) -> Chain:
-        """Return the chain before its first sweep, or as a checkpoint left it."""
-        degrees = shards.join(shards.each(_degrees))
-        if not degrees.any():
-            raise InputError("the graph has no edges of a weight above 0")
-        self.degrees_ = degrees if self.weighting == "damped" else None
-        if state := saved.resume("sweeps"):
-            theta = state["theta"]
-        elif guidance.earlier is not None:
-            theta = starts.continued_theta(shards, guidance.earlier)
-        else:
-            start = starts.Start(shards, degrees, self.seed)
-            theta = starts.first_theta(start, self.start, self.dim, [*guidance.anchors.values()])
-        self.classes_ = list(guidance.labels.names if guidance.labels else nodes.type_names)
-        supervised = self.supervision != "none" and len(self.classes_) > 1
-        eta = np.zeros((self.dim, len(self.classes_)), np.float32) if supervised else None
-        as_printed = self.supervision == "printed"
-        chain = Chain(
-            shards,
-            Sweep(self.seed, 0, eta, as_printed, self.beta, len(nodes), self.floor),
-            theta,
-            shards.split(guidance.guides(len(nodes), self.dim)) if guidance.anchors else None,
-            result.zeros(shards, self.dim),
-            sweeps=self.sweeps,
-            burn_in=self.sweeps // 3 if self.estimate == "mean" else self.sweeps,
+    @cached_property
+    def _phi(self) -> Floats:
+        limits.require_memory(self.embedding_.vectors.nbytes, "components_", "use counts_")
+        return self._components.dense()
+
+    @cached_property
+    def _links(self) -> Links:
+        return Links(self.embedding_.nodes, self.theta_, self.edges_)
+
+    @cached_property
+    def _components(self) -> Components:
+        return Components(
+            self.embedding_.nodes, self.counts_, self.beta_, self.dimension_names_, self._links
         )
-        if state:
-            chain.restore(state)
-        return chain
 
+    def dimension(self, which: int | str, top: int = 5) -> Dimension:
+        """Describe a dimension, given by index or anchor name, with its `top` nodes by type."""
+        indices = {name: index for index, name in self.dimension_names_.items()}
+        index: Any = indices.get(which, which) if isinstance(which, str) else which
+        require("the dimension", index, Integer(0, self.embedding_.dim - 1))
+        return self._components.describe(int(index), top)
 
-def _degrees(workers: Workers, shard: Shard) -> Rows:
-    return shard.degrees
+    def dimensions(self, top: int = 5) -> Dimensions:
+        """Describe every dimension."""
+        return Dimensions(self.dimension(index, top) for index in range(self.embedding_.dim))
 
+    def explain(self, node: Hashable, dimensions: int = 3, top: int = 5) -> Explanation:
+        """Return a node's largest dimensions, each with its `top` nodes by type.
 
-def _sparse(workers: Workers, shard: Shard, table: Floats) -> Csr:
-    return _core.dense.largest_shares(workers, table, shard.degrees + np.uint32(_SPARE_MEMBERSHIPS))
+        `node` is an id, a name, or a (type, id or name) pair.
+        """
+        nodes = self.embedding_.nodes
+        row = nodes.index(node)
+        [shares] = dense_rows(self.theta_, np.array([row]))
+        title = introduce(nodes, row) + ("" if shares.any() else " had no edges to learn from")
+        return Explanation.of(title, shares, self._components, dimensions, top)
+
+    def explain_similarity(
+        self, first: Hashable, second: Hashable, dimensions: int = 3, top: int = 5
+    ) -> Explanation:
+        """Return the cosine of two nodes, and the dimensions that add most to it."""
+        nodes = self.embedding_.nodes
+        rows = [nodes.index(first), nodes.index(second)]
+        cosine, parts = shared_parts(self.embedding_.vectors[rows])
+        title = f"{introduce(nodes, rows[0])} and {introduce(nodes, rows[1])}: cosine {cosine:.3f}"
+        return Explanation.of(title, parts, self._components, dimensions, top, total=cosine)
+
+    def explain_ranking(self, node: Hashable, similar: Ranking) -> ExplainedRanking:
+        """Add to the result of ``embedding_.most_similar(node)`` why each is like `node`."""
+        reasons = [self.explain_similarity(node, other) for other, _ in similar]
+        return ExplainedRanking(self.embedding_.nodes, similar.rows, reasons)
+
+    def suggest(self, node: Hashable, relation: str, k: int = 10) -> ExplainedRanking:
+        """Return the `k` likeliest new partners of a node in a relation, with reasons.
+
+        A node of a type that the relation does not join stands for its neighbours: a director is
+        offered the actors that their films would star, and have not yet. A node type that has only
+        one relation may be given in its place.
+        """
+        require("k", k, Integer(1))
+        return self._links.suggest(self.embedding_.nodes.index(node), relation, k, self._components)
+
+    def score_edges(self, graph: Graph) -> Doubles:
+        """Return how likely the model finds each edge of `graph`, as a log expected count.
+
+        The score is NaN where the model does not know an end or the relation.
+        """
+        require_graph(graph, "score_edges")
+        rows = self.embedding_.nodes.match(graph.nodes)
+        sources, targets = rows[graph.sources], rows[graph.targets]
+        scores = np.full(graph.n_edges, np.nan)
+        for code, relation in enumerate(graph.relation_names):
+            known = (graph.relation_codes == code) & (sources >= 0) & (targets >= 0)
+            if relation in self._links.relations and known.any():
+                scores[known] = self._links.score(sources[known], targets[known], relation)
+        return scores
+
+    def predict(self, nodes: Iterable[Hashable] | None = None) -> dict[Hashable, Any]:
+        """Return a label for each of `nodes`, after a fit with `labels`.
+
+        By default the nodes are the unlabelled ones of the types that had labels. Where nodes had
+        several labels, each gets a list. A node with no edges and no label gets None.
+        """
+        if self.labelling_ is None:
+            raise NotFittedError("this model was fitted without labels")
+        every, given = self.embedding_.nodes, self.labelling_["rows"]
+        if nodes is None:
+            wanted = np.isin(every.type_codes, every.type_codes[given])
+            wanted[given] = False
+            rows = np.flatnonzero(wanted)
+            keys = every.ids[rows].tolist()
+        else:
+            keys = [nodes] if isinstance(nodes, str) else list(nodes)
+            rows = np.array([every.index(node) for node in keys], np.int64)
+        chosen = take_rows(self.labelling_["predicted"], rows)
+        names, ends = [self.classes_[at] for at in chosen.columns.tolist()], chosen.offsets.tolist()
+        lists = (names[start:end] for start, end in pairwise(ends))
+        several = self.labelling_["several"]
+        return {
+            key: (some if several else some[0]) if some else None
+            for key, some in zip(keys, lists, strict=True)
+        }
+
+    def transform(self, graph: Graph) -> Embedding:
+        """Return vectors for the nodes of `graph` that the model has not seen."""
+        require_graph(graph, "transform")
+        return place_new_nodes(ThreadPool(self.threads), self, graph)

@@ -8,11 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hine.display import Printable, format_table, shorten
+from hine._utils.arrays import Floats, scale_to_unit_length
+from hine._utils.display import Printable, format_table, shorten
+from hine._utils.parameters import (
+    Integer,
+    require,
+)
 from hine.embedding import Ranking
+from hine.graph.nodes import Nodes
 from hine.models.hine.dimensions import Components, Dimension
-from hine.nodes import Nodes
-from hine.parameters import require_whole
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,12 +46,14 @@ class Explanation(Printable):
         components: Components,
         dimensions: int = 3,
         top: int = 5,
+        total: float | None = None,
     ) -> Explanation:
-        """Explain the sum of `parts`, one for each dimension, by the largest of them."""
-        require_whole("dimensions", dimensions, 1)
+        """Explain a `total`, by default the sum of the dimensions' `parts`, by the largest."""
+        require("dimensions", dimensions, Integer(1))
         largest = [int(k) for k in np.argsort(-parts, kind="stable")[:dimensions] if parts[k] > 0]
         described = [components.describe(k, top) for k in largest]
-        return cls(title, float(parts.sum()), described, parts[largest].tolist())
+        total = float(parts.sum()) if total is None else total
+        return cls(title, total, described, parts[largest].tolist())
 
     def __repr__(self) -> str:
         rows: list[tuple[object, ...]] = []
@@ -77,6 +83,17 @@ class ExplainedRanking(Ranking):
             for (node, score), name, why in rows
         ]
         return format_table(["score", "id", "name", "largest part, and its dimension"], table)
+
+
+def shared_parts(pair: Floats) -> tuple[float, Floats]:
+    """Return the cosine of two vectors, and its parts: one for each dimension that both have.
+
+    Lacking the same dimension also brings two centred vectors together, but is no reason to give.
+    So a positive cosine is shared out by the products of the entries that are positive in both.
+    """
+    units = scale_to_unit_length(pair)
+    cosine, products = units.prod(axis=0).sum(), np.maximum(units, 0).prod(axis=0)
+    return float(cosine), products * np.float32(max(cosine, 0) / (products.sum() or 1))
 
 
 def introduce(nodes: Nodes, row: int) -> str:

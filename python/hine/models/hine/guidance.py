@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from hine import limits
 from hine._core import Csr
-from hine.arrays import Codes, Mask, Rows
+from hine._utils import limits
+from hine._utils.arrays import Codes, Mask, Rows
+from hine._utils.sparse import stack_rows, take_rows
 from hine.errors import InputError, ParameterError
-from hine.labels import Labels, find_rows, indicators, label_lists
-from hine.models.hine.fitted import FittedHINE
-from hine.nodes import Nodes
-from hine.sparse import stack_rows, take_rows
+from hine.graph.labels import Labels, find_rows, indicators, label_lists
+from hine.graph.nodes import Nodes
+
+if TYPE_CHECKING:
+    from hine.models.hine.estimator import HINE
 
 Anchors: TypeAlias = Mapping[str, Iterable[Hashable]]
 
@@ -40,9 +42,9 @@ def anchor_rows(nodes: Nodes, anchors: Anchors | None, dim: int) -> list[Rows]:
     return [np.unique([nodes.index(node) for node in some]).astype(np.uint32) for some in lists]
 
 
-def inherit(model: FittedHINE, nodes: Nodes, dim: int) -> tuple[Csr, Rows]:
+def inherit(model: HINE, nodes: Nodes, dim: int) -> tuple[Csr, Rows]:
     """Return an earlier model's θ for `nodes`, empty for new ones, and which it had labels for."""
-    if not isinstance(model, FittedHINE) or model.embedding_.dim != dim:
+    if model.embedding_.dim != dim:
         raise ParameterError(f"warm_start must be a fitted HINE model with dim={dim}")
     rows = model.embedding_.nodes.match(nodes)
     if (rows < 0).all():
@@ -103,7 +105,7 @@ class KnownLabels:
 
 @dataclass(frozen=True)
 class Guidance:
-    """All of it, in terms of the graph's rows."""
+    """The anchors, the labels and the earlier model, with nodes as their rows in the graph."""
 
     anchors: dict[int, Rows]
     """The rows that are tied to a dimension. Without an earlier model, those are the first."""
@@ -121,7 +123,7 @@ class Guidance:
         dim: int,
         anchors: Anchors | None,
         labels: Labels | None,
-        model: FittedHINE | None,
+        model: HINE | None,
     ) -> Guidance:
         """Match what the user gave to `nodes`."""
         rows = anchor_rows(nodes, anchors, dim)

@@ -7,19 +7,28 @@ from typing import Any
 import numpy as np
 
 from hine._core import dense
-from hine.arrays import Floats, Mask, one_blas_thread, row_blocks, scale_to_unit_length
+from hine._utils.arrays import (
+    Floats,
+    Mask,
+    centred_units,
+    one_blas_thread,
+    row_blocks,
+    scale_to_unit_length,
+)
 from hine.embedding import Embedding
+from hine.models.backend import Backend
 from hine.models.hine.guidance import KnownLabels
 from hine.models.regression import fit_one_vs_rest
-from hine.models.smoothing import smooth_shards
-from hine.shards import Shards
+from hine.models.smoothing import Smoothing
 
 _CENTRE_PULL = 3
 """The logits that a node gains for each unit of cosine with a class's centre."""
 _CORRECTING_STEPS = 8
 
 
-def extend_labels(known: KnownLabels, shards: Shards, embedding: Embedding) -> dict[str, Any]:
+def extend_labels(
+    known: KnownLabels, backend: Backend[Any], embedding: Embedding
+) -> dict[str, Any]:
     """Return what `predict` needs: the labelled rows, and each node's predicted classes.
 
     A logistic regression on the vectors guesses. Its errors at the labelled nodes are then spread
@@ -35,13 +44,13 @@ def extend_labels(known: KnownLabels, shards: Shards, embedding: Embedding) -> d
 
     errors = np.zeros((len(scores), len(known.names) + 1), np.float32)
     errors[known.rows, :-1], errors[known.rows, -1] = known.truth - scores[known.rows], 1
-    errors = smooth_shards(shards, errors, errors.shape[1], _CORRECTING_STEPS)
+    errors = backend.smooth(errors, errors.shape[1], Smoothing(_CORRECTING_STEPS))
     scores += errors[:, :-1] / (errors[:, -1:] + errors[peers, -1].mean() + 1e-30)
 
     most = np.maximum(np.count_nonzero(scores >= 0.5, axis=1) * several, 1) * trained
     scores[known.rows], most[known.rows] = known.truth, known.truth.sum(axis=1)
     predicted = dense.largest_shares(
-        shards.workers, np.maximum(scores, 1e-9), most.astype(np.uint32)
+        backend.pool, np.maximum(scores, 1e-9), most.astype(np.uint32), 0
     )
     return {"rows": known.rows, "predicted": predicted, "several": several}
 
@@ -55,12 +64,12 @@ def _guess(known: KnownLabels, vectors: Floats, peers: Mask, *, exclusive: bool)
     from scipy.special import expit
 
     blocks = list(row_blocks(*vectors.shape))
-    middle = sum(
+    middle: Any = sum(
         scale_to_unit_length(vectors[rows][peers[rows]]).sum(axis=0) for rows in blocks
     ) / np.float32(peers.sum())
 
     def features(rows: Any) -> Floats:
-        return scale_to_unit_length(scale_to_unit_length(np.array(vectors[rows])) - middle)
+        return centred_units(np.array(vectors[rows]), middle)
 
     weights, intercepts = fit_one_vs_rest(features(known.rows).astype(np.float64), known.truth)
     logits = np.empty((len(vectors), len(intercepts)), np.float32)

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hine._core import Csr, Workers, dense, graph
-from hine.arrays import Codes, Doubles, Floats, Mask, Rows, row_blocks
+from hine._core import Csr, ThreadPool, dense, graph
+from hine._utils.arrays import Codes, Doubles, Floats, Mask, Rows, row_blocks
+from hine._utils.sparse import dense_rows
 from hine.errors import InputError
 from hine.graph.edges import find_relations
+from hine.graph.nodes import Nodes
 from hine.models.hine.dimensions import Components
 from hine.models.hine.explanations import ExplainedRanking, Explanation, introduce
-from hine.nodes import Nodes
-from hine.sparse import dense_rows
 
 _PRIOR_LINKS = 2
 """Added to each node's links in a relation, since one with none so far may yet get some."""
@@ -40,24 +40,24 @@ class _Relation:
 
     @classmethod
     def of(cls, starts: Rows, ends: Rows, theta: Csr, kinds: Codes) -> _Relation:
-        workers, types = Workers(), np.arange(int(kinds.max()) + 1, dtype=np.uint32)
+        pool, types = ThreadPool(), np.arange(int(kinds.max()) + 1, dtype=np.uint32)
 
         def links_by(rows: Rows, count: int) -> Csr:
             size = max(count, len(kinds))
-            square = graph.adjacency(workers, (size, rows, starts, None, None), [False])
+            square = graph.adjacency(pool, (size, rows, starts, None, None), [False])
             return Csr(square.offsets[: count + 1], square.columns, square.values, len(kinds))
 
-        totals = dense.product_rows(workers, links_by(types[kinds[ends]], len(types)), types, theta)
+        totals = dense.product_rows(pool, links_by(types[kinds[ends]], len(types)), types, theta)
         return cls(
             starts, ends, links_by(ends, len(kinds)), theta, kinds, np.maximum(totals, 1e-30)
         )
 
     def psi(self, nodes: NDArray[np.integer]) -> Iterator[tuple[slice, Floats]]:
         """Yield blocks of `nodes`, each with its rows of ψ. Equal nodes had best be together."""
-        workers = Workers()
+        pool = ThreadPool()
         for block in row_blocks(len(nodes), self.theta.shape[1]):
             rows, repeats = np.unique(nodes[block].astype(np.uint32), return_inverse=True)
-            links = dense.product_rows(workers, self.arrivals, rows, self.theta)
+            links = dense.product_rows(pool, self.arrivals, rows, self.theta)
             yield block, (links / self.totals[self.kinds[rows]])[repeats]
 
     def log_expected(self, starts: NDArray[np.integer], ends: NDArray[np.integer]) -> Doubles:
@@ -94,7 +94,7 @@ class Links:
     def neighbours(self) -> Csr:
         """The symmetric adjacency matrix of all relations."""
         edges = (len(self.nodes), self.sources, self.targets, None, None)
-        return graph.adjacency(Workers(), edges, [True])
+        return graph.adjacency(ThreadPool(), edges, [True])
 
     def _relation(self, name: str) -> _Relation:
         """Return a relation. Its links lead both ways, unless it is directed within a type."""

@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hine._core import Csr, Workers
-from hine.arrays import Doubles, Floats
-from hine.cluster import PartitionedGraph
-from hine.cluster.graphs import row_parts
-from hine.cluster.shards import ClusterShards
-from hine.cluster.tasks import Client, Tasks
+from hine._utils.arrays import Doubles, Floats
 from hine.errors import ParameterError
 from hine.graph import Graph
-from hine.models.weights import adjacency, relation_factors, relation_scales, scaled_weights
-from hine.shards import Shard, Shards
+from hine.models.backend import AnyGraph, Backend
+from hine.models.weights import adjacency, capped_scales, relation_factors
 
-LEAF_DAMPING = 0.9
-HUB_DAMPING = 0.05
+DAMPING = 0.95, 0.03
+"""The a and b of `damping`."""
 
 
 def modularity_weights(graph: Graph) -> Doubles:
@@ -53,52 +49,30 @@ def min_max(graph: Graph, values: Doubles) -> Doubles:
     return scaled
 
 
-def damping(degrees: NDArray[np.integer]) -> Floats:
-    """Return the factor for each token at a node with this many neighbours.
+def damping(degrees: NDArray[np.integer], a: float, b: float) -> Floats:
+    """Return (1 − a/d)·d^−b, the factor for each token at a node with d neighbours.
 
     A leaf only echoes its one neighbour, and a hub says little about any of its own.
     """
     counts = np.maximum(degrees, 1).astype(np.float32)
-    factors: Floats = (1 - LEAF_DAMPING / counts) * counts**-HUB_DAMPING
+    factors: Floats = (1 - a / counts) * counts**-b
     return factors
 
 
-def token_shards(
-    workers: Workers,
-    graph: Graph | PartitionedGraph,
-    weighting: str,
-    factors: Mapping[str, float] | None,
-    client: Client,
-    threads: int | None,
-) -> tuple[Shards, Doubles]:
-    """Return the tokens, here or on a cluster, and the scale of each relation's weights."""
+def load_tokens(
+    backend: Backend[Any], graph: AnyGraph, weighting: str, factors: Mapping[str, float] | None
+) -> Doubles:
+    """Give the backend the graph's tokens, and return the scale of each relation's weights."""
     given = relation_factors(graph, factors)
-    scales = given * relation_scales(graph, balanced=True)
-    shards: Shards
-    if isinstance(graph, PartitionedGraph):
-        if weighting == "minmax":
-            raise ParameterError("weighting='minmax' needs the whole graph: use hine.read_graph")
-        rows = graph.rows(scales, symmetric=True)
-        shards = ClusterShards(graph.tasks, graph.bounds, rows, threads)
+    # Leaves and chains count for less in a relation's size, so a fringe barely shifts the balance.
+    scales = given * capped_scales(graph, damping(graph.degrees(), DAMPING[0], 0))
+    if weighting != "minmax":
+        backend.load(graph, scales, symmetric=True)
+    elif isinstance(graph, Graph):
+        weights = min_max(graph, modularity_weights(graph)) * given[graph.relation_codes]
+        backend.load_matrix(adjacency(backend.pool, graph, weights, symmetric=True))
     else:
-        if weighting == "minmax":
-            weights = min_max(graph, modularity_weights(graph)) * given[graph.relation_codes]
-        else:
-            weights = scaled_weights(graph, scales)
-        tokens = adjacency(workers, graph, weights, symmetric=True)
-        if client is None:
-            shards = Shards(workers, tokens)
-        else:
-            tasks = Tasks(client)
-            shards = ClusterShards(tasks, *row_parts(tasks, tokens), threads)
+        raise ParameterError("weighting='minmax' needs the whole graph: use hine.read_graph")
     if weighting == "damped":
-        shards.reweigh(shards.each(_damped, shards.halo(shards.each(_own_damping))))
-    return shards, scales
-
-
-def _own_damping(workers: Workers, shard: Shard) -> Floats:
-    return damping(shard.degrees)
-
-
-def _damped(workers: Workers, shard: Shard, factors: Floats) -> Csr:
-    return shard.adjacency.scaled(workers, factors[shard.first :][: shard.rows], factors)
+        backend.scale(damping(backend.degrees(), *DAMPING))
+    return scales

@@ -1,1 +1,1 @@
-"""The machinery that LINE, the walk methods and HINE's start share."""
+"""Methods that train on pairs of nodes by SGD: `line` has those on edges, and `walks` the rest."""

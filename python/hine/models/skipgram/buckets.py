@@ -1,191 +1,225 @@
-"""A graph's edges dealt into buckets, by pure tasks that run here or on a cluster."""
+"""A graph's edges in buckets, one for each pair of parts, and SGD on them in this process.
+
+The functions here are also the tasks of a cluster.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterator, Sequence
+from typing import Any, Generic, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hine import _core
-from hine._core import Csr, Workers
-from hine.arrays import Doubles, Floats, Mask, Rows
-from hine.models.skipgram.layout import Layout
-from hine.models.skipgram.passes import NOISE_POWER
+from hine._core import Csr, ThreadPool
+from hine._utils.arrays import Doubles, Floats, Mask, Rows, aligned_zeros
+from hine.models.backend import Table
+from hine.models.skipgram.partition import Partition, padded
+from hine.models.skipgram.passes import NOISE_POWER, Order, Purpose, Round, Visit
 
+Edges: TypeAlias = tuple[Rows, Floats]
+"""A bucket's pairs of rows, and their weights."""
 _NO_WEIGHTS = np.zeros(0, np.float32)
 
 
-class Runner:
-    """Runs tasks in this process. A cluster's runner returns futures in place of their values."""
-
-    def __init__(self, workers: Workers) -> None:
-        self.workers = workers
-
-    def run(self, place: int, task: Callable[..., Any], *arguments: Any) -> Any:
-        """Call ``task(workers, *arguments)``. Tasks of one `place` prefer one machine."""
-        return task(self.workers, *arguments)
-
-    def share(self, place: int, value: Any) -> Any:
-        """Make a large value available to many tasks."""
-        return value
-
-    def fetch(self, results: list[Any]) -> list[Any]:
-        """Bring results into this process."""
-        return results
-
-
-class Urn(NamedTuple):
-    """An alias table, and the weights that multiply the gradients of what it draws, if any."""
+class AliasTable(NamedTuple):
+    """A table for weighted draws, and the weights that multiply the drawn items' gradients."""
 
     alias: Rows
     weights: Floats
 
     @classmethod
-    def of(cls, workers: Workers, odds: NDArray[Any], weights: Floats = _NO_WEIGHTS) -> Self:
-        return cls(_core.skipgram.alias_table(workers, np.asarray(odds, np.float32)), weights)
+    def of(cls, pool: ThreadPool, odds: NDArray[Any], weights: Floats = _NO_WEIGHTS) -> Self:
+        return cls(_core.skipgram.alias_table(pool, np.asarray(odds, np.float32)), weights)
 
 
 class Bucket(NamedTuple):
-    """The edges from one part to another, as pairs of rows."""
+    """The edges from one part to another, as pairs of rows, and their part of all draws."""
 
     pairs: Rows
-    edges: Urn
+    edges: AliasTable
+    mass: float
 
 
 class Part(NamedTuple):
     """How a part's rows are drawn as sources and as negatives, and which of them have edges."""
 
-    sources: Urn
-    noise: Urn
+    sources: AliasTable
+    noise: AliasTable
     has_successors: Mask
     has_edges: Mask
+    mass: float
 
 
-@dataclass(frozen=True)
-class Buckets:
-    """Every bucket and part, and the shares of the samples that they get.
+class Trained(NamedTuple, Generic[Table]):
+    """Rows of a result.
 
     Attributes
     ----------
-    grid : list of lists of Bucket
-        By the sources' part, then the targets'.
-    shares : array of shape (parts, parts, 2)
-        Each bucket's share of the pairs, and of the repelled sources.
+    vectors : table of shape (rows, dim)
+        The orders side by side, each of unit length if there are two.
+    contexts : table of shape (rows, the second order's width)
+    lengths : table of shape (rows, orders)
+        What to multiply each order's vector by to have it as it was trained.
     """
 
-    layout: Layout
-    grid: list[list[Any]]
-    parts: list[Any]
-    shares: Doubles
-
-    @classmethod
-    def deal(
-        cls,
-        runner: Runner,
-        shards: Sequence[Any],
-        bounds: Sequence[int],
-        *,
-        unit: float | None,
-        whole: bool,
-    ) -> Self:
-        """Deal an adjacency matrix whose shard s has the rows from ``bounds[s]`` on.
-
-        With no `unit`, edges are drawn in proportion to their weights. With one they are drawn
-        evenly, and keep their weights over that unit. The result does not depend on the shards.
-        """
-        run, places = runner.run, range(len(shards))
-        degrees = sum(runner.fetch([run(s, _degrees, shards[s], bounds[s]) for s in places]))
-        layout = Layout.deal(np.asarray(degrees), whole=whole)
-        slots, count, size = runner.share(0, layout.slots), layout.parts, layout.size
-        dealt = [run(s, _deal, shards[s], bounds[s], slots, count) for s in places]
-        grid, leaving, masses = [], [], []
-        arriving: list[Any] = [0.0] * count
-        for i in range(count):
-            pieces = [run(s, _item, dealt[s], i) for s in places]
-            row = run(i, _join, pieces)
-            grid.append([run(i, _bucket, row, j, unit) for j in range(count)])
-            leaving.append(run(i, _leaving, row, size))
-            for j in range(count):
-                arriving[j] = run(j, _add, arriving[j], run(i, _arriving, row, j, size))
-            masses.append(run(i, _masses, row, unit))
-        parts = [run(i, _part, leaving[i], arriving[i], unit) for i in range(count)]
-        noise = [run(i, _noise_mass, leaving[i], arriving[i]) for i in range(count)]
-        pairs, negatives = np.array(runner.fetch(masses)), np.array(runner.fetch(noise))
-        shares = np.stack([pairs, np.outer(pairs.sum(axis=1), negatives)], axis=2)
-        return cls(layout, grid, parts, shares / shares.sum(axis=(0, 1)))
+    vectors: Table
+    contexts: Table
+    lengths: Table
 
 
-_Edges = tuple[Rows, Floats]
+class LocalEdgeSgd:
+    """The plain form of `hine.models.backend.EdgeSgd`."""
+
+    def __init__(
+        self, pool: ThreadPool, adjacency: Csr, partition: Partition, unit: float | None
+    ) -> None:
+        self.pool, self.partition, size = pool, partition, partition.size
+        grid = split_edges(pool, adjacency, 0, partition)
+        self.buckets = [[make_bucket(pool, edges, unit) for edges in row] for row in grid]
+        self.parts = [
+            make_part(pool, row, [arrivals(pool, each[at], size) for each in grid], size, unit)
+            for at, row in enumerate(grid)
+        ]
+        self.masses = np.array([[bucket.mass for bucket in row] for row in self.buckets])
+        self.noise_masses = np.array([part.mass for part in self.parts])
+
+    def start(self, orders: Sequence[Order], seed: int, saved: dict[str, Any] | None) -> None:
+        self.rows: dict[tuple[str, int], Floats] = {}
+        for (table, part), arguments in starting_rows(orders, self.partition, seed):
+            self.rows[table, part] = first_rows(self.pool, *arguments)
+            if saved:
+                self.rows[table, part][:] = saved.pop(f"{table} {part}")
+
+    def run(self, rounds: Sequence[Round]) -> list[list[list[float]]]:
+        sums = []
+        for tasks, rule, lock_free in rounds:
+            work = [
+                kernel_task(
+                    [self.rows[name] for name in held],
+                    [visit_inputs(visit, self.buckets, self.parts) for visit in visits],
+                )
+                for held, visits in tasks
+            ]
+            sums.append(_core.skipgram.train_edges(self.pool, work, rule, lock_free))
+        return sums
+
+    def state(self) -> dict[str, Any]:
+        return {f"{table} {part}": rows for (table, part), rows in self.rows.items()}
+
+    def finish(self, orders: Sequence[Order]) -> Trained[Floats]:
+        whole, self.buckets = None, []
+        for at, part in enumerate(self.parts):
+            tables = [self.rows.pop(name) for name in list(self.rows) if name[1] == at]
+            own, (nodes, rows) = (
+                finish_part(self.pool, part, orders, tables),
+                self.partition.members(at),
+            )
+            if whole is None:
+                count = len(self.partition.slots)
+                whole = Trained(*(aligned_zeros(count, table.shape[1]) for table in own))
+            for table, piece in zip(whole, own, strict=True):
+                table[nodes] = piece[rows]
+        assert whole is not None
+        return whole
 
 
-def _degrees(workers: Workers, shard: Csr, start: int) -> NDArray[np.int64]:
-    degrees = np.bincount(shard.columns, minlength=shard.shape[1])
-    degrees[start : start + shard.shape[0]] += np.diff(shard.offsets).astype(np.int64)
-    return degrees
+def split_edges(pool: ThreadPool, rows: Csr, first: int, partition: Partition) -> list[list[Edges]]:
+    """Return the entries of rows that start at the node `first`, by source and target part."""
+    parts = partition.parts
+    flat = _core.skipgram.bucket_edges(pool, rows, first, partition.slots, parts)
+    return [flat[start : start + parts] for start in range(0, len(flat), parts)]
 
 
-def _deal(workers: Workers, shard: Csr, start: int, slots: Rows, parts: int) -> list[list[_Edges]]:
-    dealt = _core.skipgram.deal_edges(workers, shard, start, slots, parts)
-    return [dealt[first : first + parts] for first in range(0, len(dealt), parts)]
-
-
-def _item(workers: Workers, items: list[Any], index: int) -> Any:
-    return items[index]
-
-
-def _add(workers: Workers, first: Doubles | float, second: Doubles) -> Doubles:
-    return first + second
-
-
-def _join(workers: Workers, pieces: list[list[_Edges]]) -> list[_Edges]:
-    """Join what each shard dealt to the buckets of one source part."""
-    if len(pieces) == 1:
-        return pieces[0]
-    columns = (zip(*bucket, strict=True) for bucket in zip(*pieces, strict=True))
-    return [(np.concatenate(pairs), np.concatenate(weights)) for pairs, weights in columns]
-
-
-def _bucket(workers: Workers, row: list[_Edges], part: int, unit: float | None) -> Bucket:
-    pairs, weights = row[part]
+def make_bucket(pool: ThreadPool, edges: Edges, unit: float | None) -> Bucket:
+    """Prepare a bucket's edges for drawing. `unit` is as for `Backend.edge_sgd`."""
+    pairs, weights = edges
     if unit is None:
-        return Bucket(pairs, Urn.of(workers, weights))
-    return Bucket(pairs, Urn.of(workers, _NO_WEIGHTS, weights / np.float32(unit)))
+        return Bucket(pairs, AliasTable.of(pool, weights), float(weights.sum(dtype=np.float64)))
+    return Bucket(pairs, AliasTable.of(pool, _NO_WEIGHTS, weights / np.float32(unit)), len(pairs))
 
 
-def _masses(workers: Workers, row: list[_Edges], unit: float | None) -> list[float]:
-    return [weights.sum(dtype=np.float64) if unit is None else len(weights) for _, weights in row]
+def arrivals(pool: ThreadPool, edges: Edges, size: int) -> Doubles:
+    """Return the weight that a bucket brings to each of the `size` rows of its target part."""
+    return np.bincount(edges[0][:, 1], edges[1], size).astype(np.float64, copy=False)
 
 
-def _leaving(workers: Workers, row: list[_Edges], size: int) -> Doubles:
-    """Return the total weight, and the number, of the edges that leave each row of a part."""
-    totals = np.zeros((2, size))
-    for pairs, weights in row:
-        sources = pairs[:, 0].astype(np.intp)
-        totals += np.bincount(sources, weights, size), np.bincount(sources, None, size)
-    return totals
-
-
-def _arriving(workers: Workers, row: list[_Edges], part: int, size: int) -> Doubles:
-    pairs, weights = row[part]
-    return np.bincount(pairs[:, 1], weights, size).astype(np.float64, copy=False)
-
-
-def _noise_odds(leaving: Doubles, arriving: Doubles) -> Doubles:
-    odds: Doubles = (leaving[0] + arriving) ** NOISE_POWER
-    return odds
-
-
-def _noise_mass(workers: Workers, leaving: Doubles, arriving: Doubles) -> float:
-    return float(_noise_odds(leaving, arriving).sum())
-
-
-def _part(workers: Workers, leaving: Doubles, arriving: Doubles, unit: float | None) -> Part:
-    (totals, counts), odds = leaving, _noise_odds(leaving, arriving)
+def make_part(
+    pool: ThreadPool, leaving: list[Edges], arriving: list[Doubles], size: int, unit: float | None
+) -> Part:
+    """Prepare a part, given the buckets that leave it and the `arrivals` of those that reach it."""
+    totals, counts = np.zeros((2, size))
+    for pairs, weights in leaving:
+        rows = pairs[:, 0].astype(np.intp)
+        totals += np.bincount(rows, weights, size)
+        counts += np.bincount(rows, None, size)
+    odds = (totals + sum(arriving)) ** NOISE_POWER
     if unit is None:
-        sources = Urn.of(workers, totals)
+        sources = AliasTable.of(pool, totals)
     else:
-        sources = Urn.of(workers, counts, (totals / np.maximum(counts, 1) / unit).astype("f4"))
-    return Part(sources, Urn.of(workers, odds), counts > 0, odds > 0)
+        sources = AliasTable.of(pool, counts, (totals / np.maximum(counts, 1) / unit).astype("f4"))
+    return Part(sources, AliasTable.of(pool, odds), counts > 0, odds > 0, float(odds.sum()))
+
+
+def starting_rows(
+    orders: Sequence[Order], partition: Partition, seed: int
+) -> Iterator[tuple[tuple[str, int], tuple[int, int, tuple[int, ...] | None]]]:
+    """Yield each (table, part) with its arguments of `first_rows`. Contexts start at zero."""
+    for order in orders:
+        for table in dict.fromkeys(order.tables):
+            for part in range(partition.parts):
+                key = (
+                    (seed, Purpose.START, order.number, part) if table == order.tables[0] else None
+                )
+                yield (table, part), (partition.size, order.dim, key)
+
+
+def first_rows(pool: ThreadPool, size: int, dim: int, key: tuple[int, ...] | None) -> Floats:
+    """Return one part of a table: small random numbers, or zeros with no `key`."""
+    rows = aligned_zeros(size, padded(dim))
+    if key:
+        _core.dense.initialise(pool, rows, dim, key)
+    return rows
+
+
+def visit_inputs(visit: Visit, buckets: list[list[Any]], parts: list[Any]) -> list[Any]:
+    """Return a visit's bucket, its two parts, its counts and its key."""
+    i, j, counts, key = visit
+    return [buckets[i][j], parts[i], parts[j], counts, key]
+
+
+def kernel_task(rows: Sequence[Floats], visits: Sequence[Sequence[Any]]) -> Any:
+    """Return a task as the kernel takes it, given its rows and each visit's `visit_inputs`."""
+    inputs = [
+        (bucket.pairs, bucket.edges, source.sources, target.noise, counts, key)
+        for bucket, source, target, counts, key in visits
+    ]
+    return rows[0], rows[1] if len(rows) > 1 else None, inputs
+
+
+def finish_part(
+    pool: ThreadPool, part: Part, orders: Sequence[Order], tables: list[Floats]
+) -> Trained[Floats]:
+    """Return a part's rows of the result, given its rows of each table."""
+
+    def keep(table: Floats, dim: int) -> Floats:
+        # In place, yet the task stays pure: zeroing, and the copy below, can be done again.
+        table = np.require(table, requirements="W")
+        table[~part.has_edges] = 0
+        return table[:, :dim]
+
+    halves = [keep(table, order.dim) for order, table in zip(orders, tables, strict=False)]
+    number, dim, _ = orders[-1]
+    contexts = keep(tables[-1], dim if number == 2 else 0)
+    if number == 2:
+        # A node that no edge leaves was only ever trained as a context.
+        halves[-1][~part.has_successors] = contexts[~part.has_successors]
+    if len(halves) == 1:
+        return Trained(halves[0], contexts, np.ones((len(contexts), 1), np.float32))
+    lengths = np.stack([np.sqrt(np.einsum("ij,ij->i", half, half)) for half in halves], axis=1)
+    vectors = np.hstack(halves)
+    with np.errstate(invalid="ignore"):
+        for half, length in zip(np.hsplit(vectors, [orders[0].dim]), lengths.T, strict=True):
+            half /= np.where(length > 0, length, 1)[:, None]
+    return Trained(vectors, contexts, lengths)

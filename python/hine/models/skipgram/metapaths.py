@@ -8,11 +8,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from hine import limits
 from hine._core import Csr
-from hine.arrays import Rows
+from hine._utils import limits
+from hine._utils.arrays import Rows
 from hine.errors import ParameterError
-from hine.nodes import Nodes
+from hine.graph.nodes import Nodes
 
 Metapath: TypeAlias = list[int]
 

@@ -54,3 +54,40 @@ class Rule(NamedTuple):
         """Return the loss of a pair and its negatives, from the sums that kernels return."""
         attraction, pairs, repulsion, negatives = sums
         return attraction / max(pairs, 1) + self.negatives * repulsion / max(negatives, 1)
+
+
+class Order(NamedTuple):
+    """An objective. The first has one table of `dim` columns, and the second two."""
+
+    number: int
+    dim: int
+    rule: Rule
+
+    @property
+    def tables(self) -> list[str]:
+        """The names of the table of sources and of the table of targets."""
+        return ["first", "first"] if self.number == 1 else ["second", "contexts"]
+
+
+class Visit(NamedTuple):
+    """One bucket's turn: its two parts, how many pairs and repelled sources to draw, and a key."""
+
+    source_part: int
+    target_part: int
+    counts: list[int]
+    key: tuple[int, ...]
+
+
+class Task(NamedTuple):
+    """One or two (table, part) names, and visits from the first to the last and then back."""
+
+    held: list[tuple[str, int]]
+    visits: list[Visit]
+
+
+class Round(NamedTuple):
+    """Tasks that share no rows, and so may run side by side."""
+
+    tasks: list[Task]
+    rule: Rule
+    lock_free: bool

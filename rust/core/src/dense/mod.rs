@@ -1,17 +1,18 @@
 //! Work on tables of vectors, one row per node.
 
-mod columns;
 mod initialise;
 mod nearest;
+mod normalise;
 mod product;
 mod smooth;
+pub mod strip;
 mod sums;
 
-pub use columns::copy_columns;
 pub use initialise::initialise;
 pub use nearest::{Nearest, nearest};
+pub use normalise::{log_ratios, subtract};
 pub use product::product_rows;
-pub use smooth::smooth;
+pub use smooth::{Smoothing, smooth};
 pub use sums::{SUM_UNIT, group_sums, largest_shares};
 
 use crate::Result;

@@ -1,11 +1,13 @@
 //! Sums of rows that do not depend on their order, and each row's largest entries.
 
-use fearless_simd::dispatch;
+use fearless_simd::{dispatch, prelude::*};
 use rayon::prelude::*;
 
 use super::Table;
+use super::strip::read_floats;
 use crate::balance::Balance;
 use crate::error::{ensure, ensure_below};
+use crate::simd::set_bits;
 use crate::{Csr, Job, Result};
 
 /// The fixed-point value of 1 in [`group_sums`].
@@ -47,15 +49,19 @@ fn to_fixed(value: f32) -> i64 {
     (f64::from(value) * SUM_UNIT + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i64
 }
 
-/// Keeps the `most[row]` largest positive entries, in column order and scaled to sum to 1.
-pub fn largest_shares(table: Table, most: &[u32], job: &Job) -> Result<Csr> {
+/// Keeps the `most[row]` largest entries above `least`, in column order and scaled to sum to 1.
+pub fn largest_shares(table: Table, most: &[u32], least: f32, job: &Job) -> Result<Csr> {
     let width = table.width();
     ensure(most.len() == table.rows(), "each row needs a limit")?;
+    ensure(least >= 0.0, "the least share must not be negative")?;
     let of_rows = |(rows, most): (&[f32], &[u32])| {
         let (mut part, mut kept) = (Csr::empty(width), Vec::new());
         for (row, most) in rows.chunks_exact(width).zip(most.iter().map(|&most| most as usize)) {
             kept.clear();
-            kept.extend((0..).zip(row.iter().copied()).filter(|&(_, value)| value > 0.0));
+            dispatch!(job.level, simd => for (first, values) in (0..).step_by(32).zip(row.chunks(32)) {
+                let [low, high] = read_floats(simd, values).map(|x| x.simd_gt(least).to_bitmask());
+                kept.extend(set_bits(low | high << 16).map(|at| (first + at as u32, values[at])));
+            });
             if kept.len() > most {
                 kept.select_nth_unstable_by_key(most, |&(column, value): &(u32, f32)| {
                     (!value.to_bits(), column)

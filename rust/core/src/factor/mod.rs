@@ -7,5 +7,5 @@ mod tall;
 mod transitions;
 
 pub use sparse::{multiply, multiply_add, multiply_transposed};
-pub use tall::{combine, gram};
+pub use tall::{add_low_rank, combine, gram};
 pub use transitions::log_transitions;

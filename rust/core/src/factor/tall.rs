@@ -56,3 +56,17 @@ pub fn combine(values: &mut [f32], mix: Table, job: &Job) -> Result<()> {
         job.check()
     })
 }
+
+/// Adds to each row of `values` its product with `left` and then `right`, a matrix of low rank.
+pub fn add_low_rank(values: &mut [f32], left: Table, right: Table, job: &Job) -> Result<()> {
+    let (width, rank) = (left.rows(), left.width());
+    let fits = (right.rows(), right.width()) == (rank, width) && values.len().is_multiple_of(width);
+    ensure(fits, "the shapes do not fit")?;
+    values.par_chunks_mut(256 * width).balanced().try_for_each(|values| {
+        let inner = view(values, width).dot(&view(left.values(), rank));
+        let mut out =
+            ArrayViewMut2::from_shape((inner.nrows(), width), values).expect("the rows are whole");
+        general_mat_mul(1.0, &inner, &view(right.values(), width), 1.0, &mut out);
+        job.check()
+    })
+}

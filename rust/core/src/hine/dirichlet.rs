@@ -58,7 +58,10 @@ impl Dirichlet {
         self.shapes.as_flattened()[..self.count].iter().map(move |shape| shape * scale)
     }
 
-    /// Draws shares for `dimensions`, drops those under `floor` but never the largest, and rescales.
+    /// Draws shares for `dimensions`, and makes them sparse.
+    ///
+    /// A share under `floor` is rounded up to it with the chance share / floor, and else dropped,
+    /// so small dimensions lose nothing on average. The largest always stays, and the rest sum to 1.
     #[inline(always)]
     pub fn draw<S: Simd>(
         &mut self,
@@ -109,16 +112,18 @@ impl Dirichlet {
             let draws = f32x8::load_array_ref(simd, gammas) * factors;
             (total, best, *gammas) = (total + draws, best.max(draws), draws.to_array());
         }
-        let least = (floor.max(UNDERFLOW) * total.reduce_sum()).min(best.reduce_max());
+        let (least, best) = (floor.max(UNDERFLOW) * total.reduce_sum(), best.reduce_max());
         let mut total = zero;
-        for gammas in &*gammas {
+        for gammas in &mut *gammas {
             let draws = f32x8::load_array_ref(simd, gammas);
-            total += draws.simd_ge(least).select(draws, zero);
+            let bar = if floor > 0.0 { uniforms.next() * least } else { zero + least };
+            let rounded = draws.simd_ge(bar.min(best)).select(draws.max(least), zero);
+            (total, *gammas) = (total + rounded, rounded.to_array());
         }
         let (scale, kept, mut count) = (total.reduce_sum().recip(), &mut self.kept[..], 0);
         for (&dimension, &draw) in dimensions.iter().zip(gammas.as_flattened()) {
             kept[count] = (dimension, draw);
-            count += usize::from(draw >= least);
+            count += usize::from(draw > 0.0);
         }
         kept[..count].iter().map(move |&(dimension, draw)| (dimension, draw * scale))
     }

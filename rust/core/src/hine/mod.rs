@@ -7,10 +7,11 @@
 //! wrote, so rows are independent: any number of threads or machines gives the same bytes. Sums
 //! over all nodes are kept in fixed point, where order does not matter.
 
+mod accumulator;
 mod dirichlet;
+mod expectation;
 mod packed;
 mod supervision;
-mod tally;
 mod theta;
 mod tokens;
 
@@ -18,6 +19,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+pub use expectation::{Expectation, expected_theta};
 pub use supervision::{Softmax, evidence_width};
 pub use theta::{ThetaDraw, ThetaStep, resample_theta};
 pub use tokens::{TokenDraw, TokenStep, count_tokens, first_tokens, resample_tokens};
@@ -33,25 +35,21 @@ const AHEAD: usize = 16;
 /// The fixed-point value of 1 in the η gradient.
 pub const GRADIENT_UNIT: f32 = (1u64 << 31) as f32;
 
-/// Consecutive rows of the token matrix: all of them, or one machine's part.
+/// Some rows of the token matrix: all of them, or one machine's part.
 #[derive(Debug, Clone, Copy)]
 pub struct Shard<'a> {
-    /// The rows. Columns number the shard's halo: its own nodes and their neighbours, in order.
+    /// The rows. Columns number the shard's halo: its own nodes, then their other neighbours.
     pub tokens: &'a Csr,
-    /// Where the first row's node stands in the halo.
-    pub first: usize,
-    /// Where it stands in the whole graph, which names its random streams.
-    pub start: u64,
+    /// Each row's node in the whole graph, which names its random streams.
+    pub nodes: &'a [u32],
 }
 
 impl Shard<'_> {
     /// Checks that `theta` has a row for each node of the halo.
     fn check(&self, theta: &Csr) -> Result<()> {
         let halo = self.tokens.width();
-        ensure(
-            self.first.saturating_add(self.tokens.rows()) <= halo,
-            "the rows must lie in the halo",
-        )?;
+        ensure(self.tokens.rows() <= halo, "the rows must lie in the halo")?;
+        ensure(self.nodes.len() == self.tokens.rows(), "each row needs a node")?;
         ensure(theta.rows() == halo, "theta needs a row for each node of the halo")?;
         ensure((1..=1 << 16).contains(&theta.width()), "dim is out of range")
     }
@@ -63,6 +61,12 @@ impl Shard<'_> {
             theta.prefetch(later);
         }
     }
+}
+
+/// The factor that keeps the neighbours' prior of a row of `tokens` tokens to `most` tokens' weight.
+#[inline(always)]
+fn prior_weight(most: f32, tokens: usize) -> f32 {
+    (most / tokens as f32).min(1.0)
 }
 
 /// Cuts a long row into pieces.

@@ -6,8 +6,8 @@
 use fearless_simd::{f32x4, prelude::*};
 
 use super::GRADIENT_UNIT;
+use super::accumulator::Accumulator;
 use super::packed::Row;
-use super::tally::Tally;
 use crate::Result;
 use crate::dense::Table;
 use crate::error::ensure;
@@ -66,7 +66,7 @@ impl Softmax {
         &self,
         simd: S,
         class: usize,
-        counts: &Tally,
+        counts: &Accumulator,
         evidence: &mut [f32],
         gradient: &mut [i64],
         errors: &mut Vec<Quad>,

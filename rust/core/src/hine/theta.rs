@@ -5,11 +5,11 @@ use std::ops::Range;
 use fearless_simd::{dispatch, prelude::*};
 use rayon::prelude::*;
 
+use super::accumulator::Accumulator;
 use super::dirichlet::Dirichlet;
 use super::packed::Packed;
 use super::supervision::{Softmax, evidence_width};
-use super::tally::Tally;
-use super::{PIECE, Shard};
+use super::{PIECE, Shard, prior_weight};
 use crate::balance::Balance;
 use crate::csr::split;
 use crate::error::{ensure, ensure_below};
@@ -28,8 +28,10 @@ pub struct ThetaStep<'a> {
     pub guides: Option<&'a Csr>,
     /// η and each row's class. A class past η's last means none.
     pub supervision: Option<(Softmax, &'a [u16])>,
-    /// Entries under this share of a draw are dropped.
+    /// Entries under this share of a draw are rounded at random, to it or to 0.
     pub floor: f32,
+    /// The neighbours' prior weighs as much as this many tokens at most. It may be infinite.
+    pub prior_tokens: f32,
     /// The fixed-point value of a weight of 1.
     pub unit: f32,
     pub key: u64,
@@ -146,7 +148,7 @@ impl ThetaStep<'_> {
     ) {
         let (tokens, dim) = (self.shard.tokens, self.theta.width());
         let (mut alpha, mut dirichlet, mut errors) =
-            (Tally::new(dim), Dirichlet::new(dim), Vec::new());
+            (Accumulator::new(dim), Dirichlet::new(dim), Vec::new());
         let width = evidence.len() / rows.len();
         for (index, row) in rows.enumerate() {
             alpha.add_span(
@@ -182,10 +184,11 @@ impl ThetaStep<'_> {
                         .map(|(&dimension, strength)| (dimension, strength * weight)),
                 );
             }
+            let prior = prior_weight(self.prior_tokens, tokens.span(row).len());
             alpha.add_span(
                 tokens.span(row),
                 #[inline(always)]
-                |alpha, span| self.add_prior(alpha, last, span),
+                |alpha, span| self.add_prior(alpha, last, span, prior),
             );
             let dimensions = alpha.drain(dirichlet.reset(alpha.len()));
             let mean = mean.get_mut(index * dim..(index + 1) * dim);
@@ -194,7 +197,7 @@ impl ThetaStep<'_> {
                     prefetch(mean.as_ptr().wrapping_add(dimension as usize))
                 });
             }
-            let key = random::key(self.key, &[self.shard.start.wrapping_add(row as u64)]);
+            let key = random::key(self.key, &[self.shard.nodes[row].into()]);
             theta.push(dirichlet.draw(simd, dimensions, self.floor, key));
             if let Some(mean) = mean {
                 for (&dimension, share) in dimensions.iter().zip(dirichlet.mean(simd)) {
@@ -206,21 +209,22 @@ impl ThetaStep<'_> {
 
     /// Eq. 8's nᵢ.
     #[inline(always)]
-    fn add_own_tokens(&self, alpha: &mut Tally, span: Range<usize>) {
+    fn add_own_tokens(&self, alpha: &mut Accumulator, span: Range<usize>) {
         let dimensions = self.mirror[span.clone()].iter().map(|&at| u32::from(self.z[at as usize]));
         alpha.add(dimensions.zip(self.shard.tokens.values()[span].iter().copied()));
     }
 
-    /// The parameter of the Markov random field's prior (Eq. 6).
+    /// The parameter of the Markov random field's prior (Eq. 6), times `factor`.
     #[inline(always)]
-    fn add_prior(&self, alpha: &mut Tally, theta: &Packed, span: Range<usize>) {
+    fn add_prior(&self, alpha: &mut Accumulator, theta: &Packed, span: Range<usize>, factor: f32) {
         let tokens = self.shard.tokens;
         for token in span {
             self.shard.prefetch(theta, token);
             if let Some(&later) = self.mirror.get(token + 32) {
                 prefetch(self.z.as_ptr().wrapping_add(later as usize));
             }
-            let (weight, neighbour) = (tokens.values()[token], tokens.columns()[token] as usize);
+            let (weight, neighbour) =
+                (factor * tokens.values()[token], tokens.columns()[token] as usize);
             alpha.add(theta.row(neighbour).entries().map(|(at, share)| (at, weight * share)));
         }
     }

@@ -6,9 +6,9 @@ use std::ops::Range;
 use fearless_simd::{dispatch, f32x8, prelude::*};
 use rayon::prelude::*;
 
+use super::accumulator::Accumulator;
 use super::packed::Packed;
 use super::supervision::{Softmax, evidence_width};
-use super::tally::Tally;
 use super::{PIECE, Shard, pieces};
 use crate::dense::Table;
 use crate::error::{ensure, ensure_below};
@@ -25,6 +25,8 @@ pub struct TokenStep<'a> {
     pub z: &'a [u16],
     /// The weight of all the graph's tokens in each dimension.
     pub totals: &'a [f32],
+    /// A factor for each dimension's φ, by which nearly empty ones are favoured.
+    pub boosts: &'a [f32],
     /// β, and its sum over all nodes.
     pub beta: (f32, f32),
     /// η, the halo's evidence, and whether to use Eq. 9 as printed.
@@ -100,7 +102,10 @@ impl TokenStep<'_> {
         let dim = self.theta.width();
         self.shard.check(self.theta)?;
         check_tokens(self.shard.tokens, self.z, dim)?;
-        ensure(self.totals.len() == dim, "each dimension needs a total")?;
+        ensure(
+            [self.totals.len(), self.boosts.len()] == [dim; 2],
+            "each dimension needs a total and a boost",
+        )?;
         let fits = |(softmax, evidence, _): &(Softmax, Table, bool)| {
             (evidence.rows(), evidence.width())
                 == (self.theta.rows(), evidence_width(softmax.classes()))
@@ -111,7 +116,7 @@ impl TokenStep<'_> {
     /// Eq. 9's middle factor, for a node with `count` in `dimension`, less a token of weight `own`.
     #[inline(always)]
     fn phi(&self, dimension: u32, count: f32, own: f32) -> f32 {
-        (count - own + self.beta.0)
+        self.boosts[dimension as usize] * (count - own + self.beta.0)
             / ((self.totals[dimension as usize] - own).max(0.0) + self.beta.1)
     }
 
@@ -126,7 +131,8 @@ impl TokenStep<'_> {
         let (tokens, dim) = (self.shard.tokens, self.theta.width());
         let unseen: Vec<_> =
             (0..dim as u32).map(|dimension| self.phi(dimension, 0.0, 0.0)).collect();
-        let (mut counts, mut scratch) = (Tally::new(dim), Scratch::new(unseen.clone(), out.len()));
+        let (mut counts, mut scratch) =
+            (Accumulator::new(dim), Scratch::new(unseen.clone(), out.len()));
         let first = tokens.offsets()[rows.start];
         for row in rows {
             let span = tokens.span(row);
@@ -174,14 +180,14 @@ impl TokenStep<'_> {
         &self,
         simd: S,
         theta: &Packed,
-        (row, counts): (usize, &Tally),
+        (row, counts): (usize, &Accumulator),
         span: Range<usize>,
         out: &mut [u16],
         scratch: &mut Scratch,
     ) {
         let tokens = self.shard.tokens;
         let (row_key, row_start) =
-            (key(self.key, &[self.shard.start.wrapping_add(row as u64)]), tokens.span(row).start);
+            (key(self.key, &[self.shard.nodes[row].into()]), tokens.span(row).start);
         let (phi, done) = (&mut scratch.phi[..], scratch.likelihoods.len());
         scratch.likelihoods.resize(done + out.len(), 1.0);
         for ((token, out), likelihood) in span.zip(out).zip(&mut scratch.likelihoods[done..]) {
@@ -267,13 +273,12 @@ pub fn first_tokens(shard: Shard, theta: &Csr, seed: u64, job: &Job) -> Result<V
     shard.tokens.blocks_with(PIECE, &mut z).try_for_each(|(rows, out)| {
         let mut out = out.iter_mut();
         for row in rows {
-            let row_key = key(seed, &[shard.start.wrapping_add(row as u64)]);
+            let row_key = key(seed, &[shard.nodes[row].into()]);
             for ((place, token), out) in (0..).zip(shard.tokens.span(row)).zip(&mut out) {
                 shard.prefetch(&packed, token);
                 let owner = shard.tokens.columns()[token];
                 let bits = derive(row_key, place);
-                let shares =
-                    packed.row(if bits & 1 == 0 { owner as usize } else { shard.first + row });
+                let shares = packed.row(if bits & 1 == 0 { owner as usize } else { row });
                 *out = match shares.len() {
                     0 => ((bits >> 1) % theta.width() as u64) as u16,
                     count => {
@@ -298,7 +303,7 @@ pub fn count_tokens(tokens: &Csr, z: &[u16], dim: usize, job: &Job) -> Result<Cs
     ensure(dim <= 1 << 16, "dim is out of range")?;
     check_tokens(tokens, z, dim)?;
     let count_rows = |rows: Range<usize>| {
-        let (mut counts, mut part) = (Tally::new(dim), Csr::empty(dim));
+        let (mut counts, mut part) = (Accumulator::new(dim), Csr::empty(dim));
         for row in rows {
             count_row(tokens, z, row, &mut counts);
             part.push(counts.entries());
@@ -312,7 +317,7 @@ pub fn count_tokens(tokens: &Csr, z: &[u16], dim: usize, job: &Job) -> Result<Cs
 }
 
 #[inline(always)]
-fn count_row(tokens: &Csr, z: &[u16], row: usize, counts: &mut Tally) {
+fn count_row(tokens: &Csr, z: &[u16], row: usize, counts: &mut Accumulator) {
     counts.clear();
     counts.add_span(
         tokens.span(row),

@@ -26,7 +26,7 @@ struct Locality {
 
 /// Splits a shard, whose row `r` is node `first + r`, into buckets: the pairs and weights from
 /// part `i` to part `j` come at `i * parts + j`, in the shard's order.
-pub fn deal_edges(
+pub fn bucket_edges(
     shard: &Csr,
     first: usize,
     slots: &[u32],
@@ -35,7 +35,7 @@ pub fn deal_edges(
 ) -> Result<Vec<(Vec<Pair>, Vec<f32>)>> {
     let nodes = first.saturating_add(shard.rows()).max(shard.width());
     ensure(nodes <= slots.len(), "each node needs a slot")?;
-    let deal = |rows: std::ops::Range<usize>| {
+    let split = |rows: std::ops::Range<usize>| {
         let mut buckets = vec![Vec::new(); parts.count().pow(2)];
         for row in rows {
             let ((from, source), (columns, weights)) =
@@ -47,7 +47,7 @@ pub fn deal_edges(
         }
         job.check().map(|()| buckets)
     };
-    let blocks: Vec<_> = shard.blocks(1 << 20).into_par_iter().map(deal).collect::<Result<_>>()?;
+    let blocks: Vec<_> = shard.blocks(1 << 20).into_par_iter().map(split).collect::<Result<_>>()?;
     let join = |bucket: usize| {
         let count = blocks.iter().map(|block| block[bucket].len()).sum();
         let mut joined = (Vec::with_capacity(count), Vec::with_capacity(count));
@@ -58,7 +58,7 @@ pub fn deal_edges(
 }
 
 /// A way to draw items, and the weights that multiply their gradients, if any.
-pub struct Urn<'a> {
+pub struct Sampler<'a> {
     pub alias: Alias<'a>,
     pub weights: &'a [f32],
 }
@@ -66,9 +66,9 @@ pub struct Urn<'a> {
 /// One round of one bucket: all that its training depends on, besides its rows and the rule.
 pub struct Visit<'a> {
     pub pairs: &'a [Pair],
-    pub edges: Urn<'a>,
+    pub edges: Sampler<'a>,
     /// The rows of the sources' part, to be repelled from those of the targets' part.
-    pub sources: Urn<'a>,
+    pub sources: Sampler<'a>,
     pub noise: Alias<'a>,
     /// How many pairs, and how many repelled sources, to draw.
     pub counts: [usize; 2],

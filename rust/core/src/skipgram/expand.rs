@@ -18,7 +18,7 @@ pub fn expand(graph: &Csr, limit: usize, key: u64, job: &Job) -> Result<Csr> {
     ensure(graph.rows() == graph.width(), "the graph must be square")?;
     let alias = Alias::of_rows(graph.offsets(), graph.values(), job)?;
     let totals: Vec<f64> = (0..graph.rows()).into_par_iter().map(|row| graph.total(row)).collect();
-    let expand_block = |tally: &mut Tally, nodes: Range<usize>| {
+    let expand_block = |found: &mut Candidates, nodes: Range<usize>| {
         let mut block = Csr::empty(graph.width());
         for node in nodes {
             let (neighbours, weights) = graph.row(node);
@@ -27,8 +27,8 @@ pub fn expand(graph: &Csr, limit: usize, key: u64, job: &Job) -> Result<Csr> {
                 block.push(own);
                 continue;
             }
-            own.clone().for_each(|(column, weight)| tally.add(column, weight.into()));
-            let (kept, mut random) = (tally.columns.len(), stream(key, &[node as u64]));
+            own.clone().for_each(|(column, weight)| found.add(column, weight.into()));
+            let (kept, mut random) = (found.columns.len(), stream(key, &[node as u64]));
             for (neighbour, weight) in own {
                 let span = graph.span(neighbour as usize);
                 for nth in 0..span.len().min(limit) {
@@ -39,27 +39,27 @@ pub fn expand(graph: &Csr, limit: usize, key: u64, job: &Job) -> Result<Csr> {
                         (alias.draw(span.clone(), random.next_u64()), 1.0 / limit as f64)
                     };
                     if graph.columns()[entry] as usize != node {
-                        tally.add(graph.columns()[entry], f64::from(weight) * share);
+                        found.add(graph.columns()[entry], f64::from(weight) * share);
                     }
                 }
                 job.check()?;
             }
-            tally.move_heaviest(kept, limit, &mut block);
+            found.move_heaviest(kept, limit, &mut block);
         }
         Ok(block)
     };
     let blocks = graph.blocks(1 << 11).into_par_iter();
-    let tally = || Tally { sums: vec![0.0; graph.width()], columns: Vec::new() };
-    Ok(Csr::stack(blocks.map_init(tally, expand_block).collect::<Result<_>>()?, graph.width()))
+    let found = || Candidates { sums: vec![0.0; graph.width()], columns: Vec::new() };
+    Ok(Csr::stack(blocks.map_init(found, expand_block).collect::<Result<_>>()?, graph.width()))
 }
 
 /// A sparse row being summed.
-struct Tally {
+struct Candidates {
     sums: Vec<f32>,
     columns: Vec<u32>,
 }
 
-impl Tally {
+impl Candidates {
     fn add(&mut self, column: u32, weight: f64) {
         let sum = &mut self.sums[column as usize];
         if *sum == 0.0 {

@@ -1,4 +1,4 @@
-//! Tables as the SGD step sees them, and the way that nodes are dealt to their parts.
+//! Tables as the SGD step sees them, and the way that nodes are assigned to their parts.
 
 use std::cell::Cell;
 

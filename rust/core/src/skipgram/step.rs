@@ -140,8 +140,8 @@ impl Step<'_> {
         let pairs = &samples.pairs[first..samples.pairs.len().min(first + GROUP)];
         let later = |at: usize| samples.pairs.get(first + at + AHEAD);
         // Hubs are what can run away, and they soon come first in some group.
-        self.rein_in(simd, self.sources.row(pairs[0][0]));
-        self.rein_in(simd, self.targets.row(pairs[0][1]));
+        self.clip_length(simd, self.sources.row(pairs[0][0]));
+        self.clip_length(simd, self.targets.row(pairs[0][1]));
         let mut sums = [f32x8::splat(simd, 0.0); GROUP];
         for (at, &[source, target]) in pairs.iter().enumerate() {
             if let Some(&[_, target]) = later(at) {
@@ -179,7 +179,7 @@ impl Step<'_> {
 
     /// Shortens a row whose squared length times the rate is past [`STABLE`].
     #[inline(always)]
-    fn rein_in<S: Simd>(self, simd: S, row: &[Cell<f32>]) {
+    fn clip_length<S: Simd>(self, simd: S, row: &[Cell<f32>]) {
         let stride = products(simd, row, row).reduce_sum() * self.rule.rate;
         if stride > STABLE {
             scale(row, (STABLE / stride).sqrt());

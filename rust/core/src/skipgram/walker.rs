@@ -33,7 +33,7 @@ pub struct State {
 
 /// What steers a walk, besides the weights.
 #[derive(Debug, Clone)]
-pub enum Course {
+pub enum Strategy {
     Free,
     /// node2vec: going back has the odds 1/p, staying next to the last node 1, and leaving it 1/q.
     Biased {
@@ -49,7 +49,7 @@ pub enum Course {
 
 /// The tables for walking one graph, which take memory in proportion to its edges.
 pub struct Walker {
-    course: Course,
+    strategy: Strategy,
     /// The alias table with nodes in place of entries, so that a step is one read: a threshold, the
     /// node under it and the node over it. It is empty if no row's weights differ.
     steps: Vec<[u32; 3]>,
@@ -78,13 +78,13 @@ pub struct Cursor {
 }
 
 impl Walker {
-    pub fn new(graph: &Csr, course: Course, job: &Job) -> Result<Self> {
+    pub fn new(graph: &Csr, strategy: Strategy, job: &Job) -> Result<Self> {
         ensure(graph.rows() == graph.width(), "the graph must be square")?;
         let (mut typed, mut bias) = (None, None);
-        match &course {
-            Course::Free => {}
-            &Course::Biased { p, q } => bias = Some(Bias::new(graph, p, q, job)?),
-            Course::Metapaths { kinds, states } => {
+        match &strategy {
+            Strategy::Free => {}
+            &Strategy::Biased { p, q } => bias = Some(Bias::new(graph, p, q, job)?),
+            Strategy::Metapaths { kinds, states } => {
                 ensure(kinds.len() == graph.rows(), "each node needs a type")?;
                 let count = kinds.iter().max().map_or(1, |&top| usize::from(top) + 1);
                 let valid = |state: &State| {
@@ -95,7 +95,7 @@ impl Walker {
             }
         }
         let rows = typed.as_ref().unwrap_or(graph);
-        Ok(Self { steps: alias_steps(rows, job)?, course, typed, bias })
+        Ok(Self { steps: alias_steps(rows, job)?, strategy, typed, bias })
     }
 
     /// One walk of `length` nodes from each start. `graph` is the one that the walker was made for.
@@ -186,7 +186,7 @@ impl Walker {
                     prefetch(graph.offsets().as_ptr().wrapping_add(walk.candidate as usize));
                     walk.at += 1;
                     walks[walk.at] = walk.candidate;
-                    if let Course::Metapaths { states, .. } = &self.course {
+                    if let Strategy::Metapaths { states, .. } = &self.strategy {
                         walk.state = states[walk.state].next.unwrap_or(walk.state);
                     }
                 }
@@ -199,7 +199,8 @@ impl Walker {
     /// The entries that a walk at `node` may step along.
     #[inline(always)]
     fn choices(&self, graph: &Csr, node: u32, state: usize) -> Range<usize> {
-        let (Course::Metapaths { states, .. }, Some(typed)) = (&self.course, &self.typed) else {
+        let (Strategy::Metapaths { states, .. }, Some(typed)) = (&self.strategy, &self.typed)
+        else {
             return graph.span(node as usize);
         };
         let first = node as usize * (typed.rows() as u32 / graph.rows() as u32) as usize;
@@ -208,7 +209,7 @@ impl Walker {
 
     /// A random one of the states from which `node` can take a step.
     fn first_state(&self, graph: &Csr, node: u32, random: &mut Stream) -> Option<usize> {
-        let Course::Metapaths { kinds, states } = &self.course else { return Some(0) };
+        let Strategy::Metapaths { kinds, states } = &self.strategy else { return Some(0) };
         let mut open = (0..states.len()).filter(|&state| {
             states[state].kind == kinds[node as usize]
                 && !self.choices(graph, node, state).is_empty()

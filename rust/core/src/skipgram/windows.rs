@@ -50,7 +50,7 @@ pub struct Windows {
     pub share: f32,
 }
 
-/// Deals batches of walks into buckets and trains them.
+/// Sorts the pairs of a batch of walks into buckets and trains them.
 pub struct WindowTrainer {
     slots: Vec<u32>,
     /// Each node's class, or nothing if there is one. Negatives have their pair's target's class.
@@ -98,7 +98,7 @@ impl WindowTrainer {
         // many that the rows which it takes from a large table leave the cache between rounds.
         let per_bucket = if fits_cache(vectors) { 2048 } else { 512 };
         let per_chunk = (per_bucket * parts * parts).clamp(1 << 13, 1 << 17);
-        self.deal((walks, length), per_chunk, rule, key, job)?;
+        self.bucket_pairs((walks, length), per_chunk, rule, key, job)?;
         let this = &*self;
         if this.lock_free {
             let tables = [vectors, contexts].map(|table| Racing(Rows::new(table, width)));
@@ -146,7 +146,7 @@ impl WindowTrainer {
         job.check().map(|()| loss)
     }
 
-    fn deal(
+    fn bucket_pairs(
         &mut self,
         (walks, length): (&[u32], usize),
         pairs_per_chunk: usize,
@@ -173,7 +173,7 @@ impl WindowTrainer {
                     let class = self.classes.get(node as usize).map_or(0, |&class| class.into());
                     Token { row, part: part as u32, list: (class * parts + part) as u32 }
                 }));
-                self.deal_walk(&tokens, rule.repelled_per_pair() as f32, buckets, &mut random);
+                self.bucket_walk(&tokens, rule.repelled_per_pair() as f32, buckets, &mut random);
                 job.check()
             })?;
             // Sources that share negatives should be unrelated, or their noise adds up.
@@ -184,7 +184,13 @@ impl WindowTrainer {
         Ok(())
     }
 
-    fn deal_walk(&self, walk: &[Token], repels: f32, buckets: &mut [Samples], random: &mut Stream) {
+    fn bucket_walk(
+        &self,
+        walk: &[Token],
+        repels: f32,
+        buckets: &mut [Samples],
+        random: &mut Stream,
+    ) {
         let Noise { parts, weights, shares, .. } = &self.noise;
         let Windows { reach, share } = self.windows;
         let mut owed = unit(random.next_u64());

@@ -14,7 +14,7 @@ const LONGEST_ROW: usize = 256 << 20;
 
 /// What to take from each row.
 #[derive(Debug, Clone)]
-pub struct Layout {
+pub struct Schema {
     pub dialect: Dialect,
     /// The fewest and the most cells in a row. Empty cells past the most are allowed.
     pub widths: (usize, usize),
@@ -40,7 +40,7 @@ pub struct Block {
 
 /// Counts of what was read.
 #[derive(Debug, Default, Clone, Copy)]
-pub struct Tally {
+pub struct Counts {
     pub rows: usize,
     pub lines: u64,
     pub comments: u64,
@@ -53,7 +53,7 @@ pub struct Tally {
 struct Piece<'a> {
     cells: Vec<Vec<Cell<'a>>>,
     block: Block,
-    tally: Tally,
+    counts: Counts,
     jumps: Vec<(usize, u64)>,
     /// Less than all of the text, if it ends inside a quoted cell.
     bytes: usize,
@@ -62,9 +62,9 @@ struct Piece<'a> {
 /// Reads one table, a block of text at a time.
 #[derive(Debug)]
 pub struct Scanner {
-    layout: Layout,
+    schema: Schema,
     pub dictionaries: Vec<Dictionary>,
-    pub tally: Tally,
+    pub counts: Counts,
     /// Rows with their lines. Each other row is on the line after the row before it.
     jumps: Vec<(usize, u64)>,
     unread: Vec<u8>,
@@ -72,20 +72,20 @@ pub struct Scanner {
 
 impl Scanner {
     /// A scanner for text that comes after `lines_before` lines of its file.
-    pub fn new(layout: Layout, lines_before: u32) -> Result<Self> {
-        layout.dialect.check()?;
+    pub fn new(schema: Schema, lines_before: u32) -> Result<Self> {
+        schema.dialect.check()?;
         Ok(Self {
-            dictionaries: layout.groups.iter().map(|_| Dictionary::default()).collect(),
-            tally: Tally { lines: lines_before.into(), ..Tally::default() },
+            dictionaries: schema.groups.iter().map(|_| Dictionary::default()).collect(),
+            counts: Counts { lines: lines_before.into(), ..Counts::default() },
             jumps: Vec::new(),
             unread: Vec::new(),
-            layout,
+            schema,
         })
     }
 
     /// The line, counted from 1, on which a row starts.
     pub fn line_of(&self, row: usize) -> Result<u64> {
-        ensure(row < self.tally.rows, "there is no such row")?;
+        ensure(row < self.counts.rows, "there is no such row")?;
         let (known, line) = self.jumps[self.jumps.partition_point(|jump| jump.0 <= row) - 1];
         Ok(line + (row - known) as u64 + 1)
     }
@@ -104,7 +104,7 @@ impl Scanner {
                 true => "a quote opens here and is never closed",
                 false => "the line is longer than 256 MiB",
             };
-            return Err(Error::Line(self.tally.lines + 1, cause.to_owned()));
+            return Err(Error::Line(self.counts.lines + 1, cause.to_owned()));
         }
         self.unread = text;
         Ok(block)
@@ -127,7 +127,7 @@ impl Scanner {
             let pieces: Vec<_> = parts.par_iter().map(|part| self.parse(part)).collect();
             for (part, piece) in parts.iter().zip(pieces) {
                 let piece = piece.map_err(|error| match error {
-                    Error::Line(line, cause) => Error::Line(self.tally.lines + line, cause),
+                    Error::Line(line, cause) => Error::Line(self.counts.lines + line, cause),
                     other => other,
                 })?;
                 let (bytes, is_last) = (piece.bytes, done + part.len() == text.len());
@@ -151,29 +151,29 @@ impl Scanner {
         }
         block.numbers.append(&mut piece.block.numbers);
         block.widths.append(&mut piece.block.widths);
-        let tally = &mut self.tally;
+        let counts = &mut self.counts;
         self.jumps
-            .extend(piece.jumps.iter().map(|(row, line)| (tally.rows + row, tally.lines + line)));
-        tally.rows += piece.tally.rows;
-        tally.lines += piece.tally.lines;
-        tally.comments += piece.tally.comments;
-        tally.marked += piece.tally.marked;
+            .extend(piece.jumps.iter().map(|(row, line)| (counts.rows + row, counts.lines + line)));
+        counts.rows += piece.counts.rows;
+        counts.lines += piece.counts.lines;
+        counts.comments += piece.counts.comments;
+        counts.marked += piece.counts.marked;
         Ok(())
     }
 
     fn parse<'a>(&self, text: &'a [u8]) -> Result<Piece<'a>> {
-        let (layout, mut piece, mut row) = (&self.layout, Piece::default(), Vec::new());
-        piece.cells.resize_with(layout.groups.len(), || Vec::with_capacity(PIECE / 6));
+        let (schema, mut piece, mut row) = (&self.schema, Piece::default(), Vec::new());
+        piece.cells.resize_with(schema.groups.len(), || Vec::with_capacity(PIECE / 6));
         let mut expected_line = None;
         while let rest @ [_, ..] = &text[piece.bytes..] {
-            let line = piece.tally.lines;
-            let marked = layout.comments != Some(false) && starts_like_comment(rest);
-            if marked && layout.is_comment(first_line(rest)) {
-                piece.tally.comments += 1;
+            let line = piece.counts.lines;
+            let marked = schema.comments != Some(false) && starts_like_comment(rest);
+            if marked && schema.is_comment(first_line(rest)) {
+                piece.counts.comments += 1;
                 piece.pass(Extent { bytes: first_line(rest).len(), lines: 1 });
                 continue;
             }
-            match layout.dialect.row(rest, &mut row) {
+            match schema.dialect.row(rest, &mut row) {
                 Ok(extent) => piece.pass(extent),
                 Err(BadQuote::Unclosed) => break,
                 Err(BadQuote::TextAfter) => {
@@ -184,10 +184,10 @@ impl Scanner {
             if row.iter().all(|cell| cell.is_empty()) {
                 continue;
             }
-            layout
+            schema
                 .take_numbers(&row, &mut piece.block.numbers)
                 .map_err(|cause| Error::Line(line + 1, cause))?;
-            for (columns, cells) in layout.groups.iter().zip(&mut piece.cells) {
+            for (columns, cells) in schema.groups.iter().zip(&mut piece.cells) {
                 if columns.is_empty() {
                     piece.block.widths.push(row.len() as u32);
                     cells.extend_from_slice(&row);
@@ -197,11 +197,11 @@ impl Scanner {
                 }
             }
             if expected_line != Some(line) {
-                piece.jumps.push((piece.tally.rows, line));
+                piece.jumps.push((piece.counts.rows, line));
             }
             expected_line = Some(line + 1);
-            piece.tally.rows += 1;
-            piece.tally.marked += u64::from(marked);
+            piece.counts.rows += 1;
+            piece.counts.marked += u64::from(marked);
         }
         let groups = self.dictionaries.iter().zip(&piece.cells);
         piece.block.codes = groups.map(|(dictionary, cells)| dictionary.find(cells)).collect();
@@ -213,7 +213,7 @@ impl Piece<'_> {
     #[inline(always)]
     fn pass(&mut self, extent: Extent) {
         self.bytes += extent.bytes;
-        self.tally.lines += extent.lines;
+        self.counts.lines += extent.lines;
     }
 }
 
@@ -222,7 +222,7 @@ fn starts_like_comment(text: &[u8]) -> bool {
     matches!(text.iter().find(|&&byte| byte != b' '), Some(b'#' | b'%'))
 }
 
-impl Layout {
+impl Schema {
     /// Whether a line that starts like a comment is one. A mark and a space start one, too,
     /// where spaces separate cells or where a row of any width would fit.
     fn is_comment(&self, line: &[u8]) -> bool {

@@ -68,7 +68,7 @@ impl Gradient {
         let (shape, dim) = (Shape::new(settings), settings.dim);
         let rows = 2 * shape.triples + shape.negatives(shape.triples);
         let contrast = Contrast {
-            slopes: Matrix::zeros(rows, dim),
+            gradients: Matrix::zeros(rows, dim),
             queries: Matrix::zeros(shape.triples, dim),
             distances: vec![Line::default(); shape.negatives],
             pushes: vec![Line::default(); shape.negatives],
@@ -110,7 +110,7 @@ impl Gradient {
         for (row, anchor) in vectors[..batch.triples].iter().enumerate() {
             shift(simd, contrast.queries.row_mut(row), anchor, direction, translation);
         }
-        contrast.slopes.span_mut(2 * batch.triples..vectors.len()).fill(Line::default());
+        contrast.gradients.span_mut(2 * batch.triples..vectors.len()).fill(Line::default());
         for first in (0..batch.triples).step_by(LANES) {
             let panel = Panel { batch, vectors: &vectors, norm: settings.norm, first };
             let positives = contrast.measure(simd, panel, &mut tick);
@@ -122,15 +122,15 @@ impl Gradient {
             }
             contrast.backward(simd, panel, positives, pulls, &mut tick);
         }
-        let slopes = &mut contrast.slopes;
+        let gradients = &mut contrast.gradients;
         for (at, line) in self.translation.lines.iter_mut().enumerate() {
             let mut sum = f32x16::splat(simd, 0.0);
             for anchor in 0..batch.triples {
-                sum += slopes.lines[anchor * slopes.stride + at].load(simd);
+                sum += gradients.lines[anchor * gradients.stride + at].load(simd);
             }
             line.store(sum * direction);
         }
-        settings.projection.backward(simd, parameters, points, slopes, &mut self.projection);
+        settings.projection.backward(simd, parameters, points, gradients, &mut self.projection);
     }
 }
 
@@ -147,7 +147,7 @@ struct Panel<'a> {
 #[derive(Debug)]
 pub struct Contrast {
     /// The gradient for each of the batch's entities.
-    pub slopes: Matrix,
+    pub gradients: Matrix,
     /// Where the relation leads from each anchor.
     queries: Matrix,
     /// For each negative, its distances and how hard the loss pushes it away.
@@ -196,7 +196,7 @@ impl Contrast {
         f32x16::load_array(simd, positives)
     }
 
-    /// Writes the slopes that pull the same queries to their answers and push their negatives away.
+    /// Writes the gradients that pull the same queries to their answers and push their negatives away.
     #[inline(always)]
     fn backward<S: Simd>(
         &mut self,
@@ -210,8 +210,8 @@ impl Contrast {
         for lane in 0..lanes {
             let (query, answer) = (first + lane, batch.triples + first + lane);
             let pair = [self.queries.row(query), vectors[answer]];
-            let slopes = self.slopes.pair_mut(query, answer);
-            norm.backward::<_, true>(simd, pair, positives[lane], pulls[lane], slopes);
+            let gradients = self.gradients.pair_mut(query, answer);
+            norm.backward::<_, true>(simd, pair, positives[lane], pulls[lane], gradients);
             tick();
         }
         for (at, (pushes, distances)) in self.pushes.iter().zip(&self.distances).enumerate() {
@@ -220,8 +220,14 @@ impl Contrast {
                 let (query, negative) =
                     (first + lane, self.first_negative(batch, first + lane) + at);
                 let pair = [self.queries.row(query), vectors[negative]];
-                let slopes = self.slopes.pair_mut(query, negative);
-                norm.backward::<_, false>(simd, pair, distances.0[lane], -pushes.0[lane], slopes);
+                let gradients = self.gradients.pair_mut(query, negative);
+                norm.backward::<_, false>(
+                    simd,
+                    pair,
+                    distances.0[lane],
+                    -pushes.0[lane],
+                    gradients,
+                );
                 tick();
             }
         }

@@ -75,7 +75,7 @@ impl<'a> BucketTrainer<'a> {
                 #[inline(always)]
                 || ahead.tick(&entities),
             );
-            self.move_entities(simd, &batch, &gradient.contrast.slopes, &mut entities, ahead);
+            self.move_entities(simd, &batch, &gradient.contrast.gradients, &mut entities, ahead);
             // A translation takes one step for all of a batch, so that step is longer.
             let length = 2.0 * self.rate * self.settings.radius();
             relation.translation.descend(simd, &gradient.translation.lines, length);
@@ -105,7 +105,7 @@ impl<'a> BucketTrainer<'a> {
         &mut self,
         simd: S,
         batch: &Batch,
-        slopes: &Matrix,
+        gradients: &Matrix,
         entities: &mut Share,
         mut ahead: Lookahead,
     ) {
@@ -113,7 +113,7 @@ impl<'a> BucketTrainer<'a> {
         self.steps.resize(batch.entities.len(), 0.0);
         for (row, step) in self.steps.iter_mut().enumerate() {
             ahead.tick(entities);
-            *step = dot(simd, slopes.row(row), slopes.row(row));
+            *step = dot(simd, gradients.row(row), gradients.row(row));
         }
         for (&entity, step) in batch.entities.iter().zip(&mut self.steps) {
             let squares = entities.squares(entity);
@@ -127,7 +127,7 @@ impl<'a> BucketTrainer<'a> {
                 continue;
             }
             let vector = entities.vector_mut(entity);
-            add_scaled(simd, vector, step, slopes.row(row));
+            add_scaled(simd, vector, step, gradients.row(row));
             // The margin loss alone would let entities drift apart: keep them in the unit ball.
             if self.settings.loss == Loss::Margin {
                 scale(simd, vector, dot(simd, vector, vector).max(1.0).sqrt().recip());

@@ -56,15 +56,15 @@ fn check<const N: usize>(
 ) {
     assert!(found[0].abs().sum() > 0.1, "the case is too easy");
     for (which, found) in found.iter().enumerate() {
-        for (at, &slope) in found.indexed_iter() {
+        for (at, &gradient) in found.indexed_iter() {
             let nudged = |by: f64| {
                 let mut inputs = inputs.clone();
                 inputs[which][at] += by;
                 loss(&inputs)
             };
             let expected = (nudged(1e-7) - nudged(-1e-7)) / 2e-7;
-            let close = (slope - expected).abs() < 1e-3 * (1.0 + expected.abs());
-            assert!(close, "input {which} at {at:?}: {slope} for {expected}");
+            let close = (gradient - expected).abs() < 1e-3 * (1.0 + expected.abs());
+            assert!(close, "input {which} at {at:?}: {gradient} for {expected}");
         }
     }
 }
@@ -109,7 +109,8 @@ fn check_batch(settings: &Settings, end: End, level: Level) {
     let (mut gradient, vectors) = (Gradient::new(settings), entities.first_rows(rows).collect());
     dispatch!(level, simd => gradient.compute(simd, settings, (&relation, &batch), vectors, || ()));
     let Gradient { contrast, translation, projection, .. } = &gradient;
-    let found = [wide(&contrast.slopes, rows), wide(translation, 1), wide(projection, parameters)];
+    let found =
+        [wide(&contrast.gradients, rows), wide(translation, 1), wide(projection, parameters)];
     let fixed = distances(settings, end, &inputs);
     check(inputs, found, |inputs| {
         let distances = distances(settings, end, inputs);
@@ -148,10 +149,12 @@ fn each_composition_matches_finite_differences() {
             let paths = [Path { steps, relation: 2, rival: 3 }];
             let found = dispatch!(Level::new(), simd => loss.gradient(simd, &paths, &relations));
             let [a, b, r, rival] = relations.map(|relation| wide(&relation.translation.values, 1));
-            let slopes = [&found.steps[0], &found.steps[1], &found.relations, &found.rivals];
-            let [a_slope, b_slope, r_slope, rival_slope] = slopes.map(|slope| wide(slope, 1));
+            let gradients = [&found.steps[0], &found.steps[1], &found.relations, &found.rivals];
+            let [a_gradient, b_gradient, r_gradient, rival_gradient] =
+                gradients.map(|gradient| wide(gradient, 1));
             let inputs = [a, b, r, rival, wide(&loss.recurrence.values, rows)];
-            let found = [a_slope, b_slope, r_slope, rival_slope, wide(&found.recurrence, rows)];
+            let found =
+                [a_gradient, b_gradient, r_gradient, rival_gradient, wide(&found.recurrence, rows)];
             check(inputs, found, |[a, b, r, rival, w]| {
                 let (a, b) = (a.row(0), -&b.row(0));
                 let path = match composition {

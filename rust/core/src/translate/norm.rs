@@ -63,7 +63,7 @@ impl Norm {
         }
     }
 
-    /// Adds `weight` times the gradients of ‖a − b‖, which is `distance`, to the two slopes, or
+    /// Adds `weight` times the gradients of ‖a − b‖, which is `distance`, to the two gradients, or
     /// replaces them if they are `FRESH`.
     #[inline(always)]
     pub fn backward<S: Simd, const FRESH: bool>(
@@ -72,20 +72,22 @@ impl Norm {
         [a, b]: [&[Line]; 2],
         distance: f32,
         weight: f32,
-        [a_slope, b_slope]: [&mut [Line]; 2],
+        [a_gradient, b_gradient]: [&mut [Line]; 2],
     ) {
         // Either gradient is the gap, steepened and then cut off at ±1. It is 0 where the gap is.
         let steepness = match self {
             Self::L1 => 1e12,
             Self::L2 => 1.0 / distance.max(1e-12),
         };
-        for ((a, b), (a_slope, b_slope)) in a.iter().zip(b).zip(a_slope.iter_mut().zip(b_slope)) {
-            let slope = ((a.load(simd) - b.load(simd)) * steepness).max(-1.0).min(1.0);
-            for (sum, weight) in [(a_slope, weight), (b_slope, -weight)] {
+        for ((a, b), (a_gradient, b_gradient)) in
+            a.iter().zip(b).zip(a_gradient.iter_mut().zip(b_gradient))
+        {
+            let gradient = ((a.load(simd) - b.load(simd)) * steepness).max(-1.0).min(1.0);
+            for (sum, weight) in [(a_gradient, weight), (b_gradient, -weight)] {
                 sum.store(if FRESH {
-                    slope * weight
+                    gradient * weight
                 } else {
-                    slope.mul_add(weight, sum.load(simd))
+                    gradient.mul_add(weight, sum.load(simd))
                 });
             }
         }

@@ -68,14 +68,14 @@ impl<'a> PathLoss<'a> {
             dispatch!(job.level, simd => {
                 let gradient = self.gradient(simd, batch, relations);
                 for (row, path) in batch.iter().enumerate() {
-                    let slopes = [
+                    let gradients = [
                         (usize::from(path.steps[0].relation), &gradient.steps[0]),
                         (usize::from(path.steps[1].relation), &gradient.steps[1]),
                         (path.relation as usize, &gradient.relations),
                         (path.rival as usize, &gradient.rivals),
                     ];
-                    for (relation, slopes) in slopes {
-                        relations[relation].translation.descend(simd, slopes.row(row), length);
+                    for (relation, gradients) in gradients {
+                        relations[relation].translation.descend(simd, gradients.row(row), length);
                     }
                 }
                 self.recurrence.descend(simd, &gradient.recurrence.lines, rate);
@@ -102,23 +102,23 @@ impl<'a> PathLoss<'a> {
             }
         }
         let composed = self.compose(&steps);
-        let (mut slopes, mut relations, mut rivals) = (zeros(), zeros(), zeros());
+        let (mut gradients, mut relations, mut rivals) = (zeros(), zeros(), zeros());
         for (row, path) in paths.iter().enumerate().filter(|(_, p)| p.relation != p.rival) {
             let right = [composed.row(row), vector(path.relation as usize)];
             let wrong = [composed.row(row), vector(path.rival as usize)];
             let near = norm.distance(simd, right[0], right[1]);
             let far = norm.distance(simd, wrong[0], wrong[1]);
             if far < near + self.margin() {
-                let both = [slopes.row_mut(row), relations.row_mut(row)];
+                let both = [gradients.row_mut(row), relations.row_mut(row)];
                 norm.backward::<_, true>(simd, right, near, self.weight, both);
-                let both = [slopes.row_mut(row), rivals.row_mut(row)];
+                let both = [gradients.row_mut(row), rivals.row_mut(row)];
                 norm.backward::<_, false>(simd, wrong, far, -self.weight, both);
             }
         }
-        let (mut steps, recurrence) = self.decompose(&steps, &composed, slopes);
+        let (mut steps, recurrence) = self.decompose(&steps, &composed, gradients);
         for (row, path) in paths.iter().enumerate() {
-            for (slopes, step) in steps.iter_mut().zip(path.steps) {
-                scale(simd, slopes.row_mut(row), step.sign());
+            for (gradients, step) in steps.iter_mut().zip(path.steps) {
+                scale(simd, gradients.row_mut(row), step.sign());
             }
         }
         PathGradient { steps, relations, rivals, recurrence }
@@ -146,15 +146,15 @@ impl<'a> PathLoss<'a> {
         composed
     }
 
-    /// Turns the `slopes` of the composed paths into those of their steps and of W.
+    /// Turns the `gradients` of the composed paths into those of their steps and of W.
     fn decompose(
         &self,
         steps: &[Matrix; 2],
         composed: &Matrix,
-        mut slopes: Matrix,
+        mut gradients: Matrix,
     ) -> ([Matrix; 2], Matrix) {
         let (rows, dim, unit) = (composed.rows(), self.settings.dim, self.settings.unit());
-        let mut results = [slopes.clone(), slopes.clone()];
+        let mut results = [gradients.clone(), gradients.clone()];
         let mut recurrence = Matrix::zeros(self.recurrence.values.rows(), dim);
         match self.composition {
             Composition::Add => {}
@@ -164,15 +164,15 @@ impl<'a> PathLoss<'a> {
                 }
             }
             Composition::Rnn => {
-                let mut inner = slopes.view_mut(rows);
+                let mut inner = gradients.view_mut(rows);
                 inner.zip_mut_with(&composed.view(rows), |g, p| *g *= 1.0 - p * p);
-                let (w, mut w_slope) =
+                let (w, mut w_gradient) =
                     (self.recurrence.values.view(2 * dim), recurrence.view_mut(2 * dim));
                 for (at, (result, step)) in results.iter_mut().zip(steps).enumerate() {
                     let half = s![at * dim..(at + 1) * dim, ..];
                     let (x, w) = (step.view(rows), w.slice(half));
                     general_mat_mul(1.0, &inner, &w.t(), 0.0, &mut result.view_mut(rows));
-                    general_mat_mul(1.0, &x.t(), &inner, 0.0, &mut w_slope.slice_mut(half));
+                    general_mat_mul(1.0, &x.t(), &inner, 0.0, &mut w_gradient.slice_mut(half));
                 }
             }
         }

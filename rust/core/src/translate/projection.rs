@@ -91,7 +91,7 @@ impl Projection {
         }
     }
 
-    /// Turns the `slopes` of the projected points into those of the entities, and writes the
+    /// Turns the `gradients` of the projected points into those of the entities, and writes the
     /// gradient of the parameters. The projected points are lost.
     #[inline(always)]
     pub(super) fn backward<S: Simd>(
@@ -99,7 +99,7 @@ impl Projection {
         simd: S,
         parameters: &Matrix,
         points: &mut Points,
-        slopes: &mut Matrix,
+        gradients: &mut Matrix,
         gradient: &mut Matrix,
     ) {
         let Points { count, values, inputs, heights } = points;
@@ -110,24 +110,24 @@ impl Projection {
                 let mut along_normal = 0.0;
                 gradient.lines.fill(Line::default());
                 for (row, &height) in heights[..*count].iter().enumerate() {
-                    let rise = dot(simd, slopes.row(row), normal) * inverse;
+                    let rise = dot(simd, gradients.row(row), normal) * inverse;
                     let (sums, given) =
                         (gradient.lines.iter_mut(), inputs.row(row).iter().zip(normal));
-                    for ((sum, slope), (x, w)) in sums.zip(slopes.row_mut(row)).zip(given) {
-                        let partial = slope.load(simd).mul_add(-height, sum.load(simd));
+                    for ((sum, gradient), (x, w)) in sums.zip(gradients.row_mut(row)).zip(given) {
+                        let partial = gradient.load(simd).mul_add(-height, sum.load(simd));
                         sum.store(x.load(simd).mul_add(-rise, partial));
-                        slope.store(w.load(simd).mul_add(-rise, slope.load(simd)));
+                        gradient.store(w.load(simd).mul_add(-rise, gradient.load(simd)));
                     }
                     along_normal += 2.0 * height * rise;
                 }
                 add_scaled(simd, &mut gradient.lines, along_normal, normal);
             }
             Self::Matrix => {
-                std::mem::swap(values, slopes);
+                std::mem::swap(values, gradients);
                 let dim = parameters.dim;
                 let (x, g, m) = (inputs.view(*count), values.view(*count), parameters.view(dim));
                 general_mat_mul(1.0, &x.t(), &g, 0.0, &mut gradient.view_mut(dim));
-                general_mat_mul(1.0, &g, &m.t(), 0.0, &mut slopes.view_mut(*count));
+                general_mat_mul(1.0, &g, &m.t(), 0.0, &mut gradients.view_mut(*count));
             }
         }
     }

@@ -39,13 +39,13 @@ fn ways(finder: &PathFinder, triple: Triple) -> Vec<([Step; 2], f64)> {
 pub fn find_rules(edges: &EdgeList, job: &Job) -> Result<Vec<Rule>> {
     let given = triples(edges, edges.nodes, 1 << 16)?;
     let finder = PathFinder::new(given.clone(), edges.nodes, job)?;
-    let closed = tally(given.collect(), job, |triple, counts| {
+    let closed = count_by_key(given.collect(), job, |triple, counts| {
         for (steps, _) in ways(&finder, triple) {
             *counts.entry((steps, triple.relation as u16)).or_default() += 1;
         }
     })?;
     let useful: HashSet<_> = closed.keys().map(|&(steps, _)| steps).collect();
-    let paths = tally((0..finder.entities() as u32).collect(), job, |middle, counts| {
+    let paths = count_by_key((0..finder.entities() as u32).collect(), job, |middle, counts| {
         let mut steps: Vec<_> = finder.links(middle).iter().map(|link| link.step).collect();
         steps.sort_unstable();
         let fans: Vec<_> = steps.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect();
@@ -69,7 +69,7 @@ pub fn find_rules(edges: &EdgeList, job: &Job) -> Result<Vec<Rule>> {
 }
 
 /// Adds up what `count` finds in each of the `items`.
-fn tally<T: Send, K: Eq + Hash + Send>(
+fn count_by_key<T: Send, K: Eq + Hash + Send>(
     items: Vec<T>,
     job: &Job,
     count: impl Fn(T, &mut HashMap<K, u64>) + Sync,

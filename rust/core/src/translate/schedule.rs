@@ -1,8 +1,8 @@
 //! Who may train what, and when.
 //!
-//! Entities lie in small tiles, and each epoch deals the tiles out to a few parts. A bucket holds
+//! Entities lie in small tiles, and each epoch assigns the tiles to a few parts. A bucket holds
 //! the triples between two parts and draws its negatives from them, so the buckets of a round,
-//! which pairs every part with another, share no entity. Dealing anew lets any two entities meet.
+//! which pairs every part with another, share no entity. Assigning them anew lets any two entities meet.
 
 use rand::RngExt;
 use rand::seq::SliceRandom;
@@ -19,7 +19,7 @@ const TILES_PER_PART: usize = 32;
 
 /// The numbers of parts and tiles, which depend on the graph alone.
 #[derive(Debug, Clone, Copy)]
-pub struct Layout {
+pub struct Tiling {
     /// A power of two.
     pub parts: usize,
     /// A tile holds 2 to this power entities.
@@ -27,7 +27,7 @@ pub struct Layout {
     entities: usize,
 }
 
-impl Layout {
+impl Tiling {
     /// As many parts as leave a bucket enough entities to draw from and triples to fill batches.
     pub fn new(entities: usize, triples: usize, relations: usize) -> Self {
         let suits = |parts: usize| {
@@ -49,7 +49,7 @@ impl Layout {
 /// An epoch's triples, sorted into buckets. Round `r` pairs part `p` with part `p ^ r`.
 #[derive(Debug)]
 pub struct Plan {
-    layout: Layout,
+    tiling: Tiling,
     part_of_tile: Vec<usize>,
     triples: Vec<Triple>,
     /// The size of each bucket, by round and then by the lower of its parts.
@@ -58,9 +58,9 @@ pub struct Plan {
 
 impl Plan {
     /// Keeps the order of `triples` within each bucket.
-    pub fn new(layout: Layout, triples: &[Triple], mut random: Stream, job: &Job) -> Result<Self> {
-        let Layout { parts, shift, .. } = layout;
-        let mut part_of_tile: Vec<_> = (0..layout.tiles()).map(|tile| tile % parts).collect();
+    pub fn new(tiling: Tiling, triples: &[Triple], mut random: Stream, job: &Job) -> Result<Self> {
+        let Tiling { parts, shift, .. } = tiling;
+        let mut part_of_tile: Vec<_> = (0..tiling.tiles()).map(|tile| tile % parts).collect();
         part_of_tile.shuffle(&mut random);
         let salt: u32 = random.random();
         let bucket = |(at, triple): (usize, &Triple)| {
@@ -73,23 +73,23 @@ impl Plan {
             (round * parts + head.min(head ^ round), *triple)
         };
         let (triples, sizes) = group(triples.iter().enumerate().map(bucket), parts * parts, job)?;
-        Ok(Self { layout, part_of_tile, triples, sizes })
+        Ok(Self { tiling, part_of_tile, triples, sizes })
     }
 
-    /// Hands out the buckets of a round, from 1 to `parts − 1`, the largest first.
+    /// Returns the buckets of a round, from 1 to `parts − 1`, the largest first.
     pub fn round<'a>(&'a mut self, round: usize, entities: &'a mut Entities) -> Vec<Bucket<'a>> {
-        let (layout, stride) = (self.layout, entities.vectors.stride);
-        let (earlier, sizes) = self.sizes.split_at(round * layout.parts);
+        let (tiling, stride) = (self.tiling, entities.vectors.stride);
+        let (earlier, sizes) = self.sizes.split_at(round * tiling.parts);
         let triples = &mut self.triples[earlier.iter().sum()..];
         let bucket = |triples: &'a mut [Triple]| {
-            let tiles = if triples.is_empty() { 0 } else { layout.tiles() };
+            let tiles = if triples.is_empty() { 0 } else { tiling.tiles() };
             let tiles = (0..tiles).map(|_| Tile::default()).collect();
-            Bucket { triples, entities: Share { layout, stride, tiles, owned: Vec::new() } }
+            Bucket { triples, entities: Share { tiling, stride, tiles, owned: Vec::new() } }
         };
-        let sizes = sizes[..layout.parts].iter().copied();
+        let sizes = sizes[..tiling.parts].iter().copied();
         let mut buckets: Vec<_> = split(triples, sizes).into_iter().map(bucket).collect();
-        let vectors = entities.vectors.lines.chunks_mut(stride << layout.shift);
-        let squares = entities.squares.chunks_mut(1 << layout.shift);
+        let vectors = entities.vectors.lines.chunks_mut(stride << tiling.shift);
+        let squares = entities.squares.chunks_mut(1 << tiling.shift);
         for (tile, (vectors, squares)) in vectors.zip(squares).enumerate() {
             let part = self.part_of_tile[tile];
             let share = &mut buckets[part.min(part ^ round)].entities;
@@ -124,7 +124,7 @@ struct Tile<'a> {
 
 /// The entities that one bucket may read and change.
 pub struct Share<'a> {
-    layout: Layout,
+    tiling: Tiling,
     stride: usize,
     /// Every tile, empty unless it is among the `owned`.
     tiles: Vec<Tile<'a>>,
@@ -135,7 +135,7 @@ impl Share<'_> {
     /// An entity's tile, and its row there.
     #[inline(always)]
     fn locate(&self, entity: u32) -> (usize, usize) {
-        (entity as usize >> self.layout.shift, entity as usize & ((1 << self.layout.shift) - 1))
+        (entity as usize >> self.tiling.shift, entity as usize & ((1 << self.tiling.shift) - 1))
     }
 
     #[inline(always)]
@@ -167,12 +167,12 @@ impl Share<'_> {
     /// One of these entities, uniformly.
     #[inline(always)]
     pub fn draw(&self, random: &mut Stream) -> u32 {
-        let shift = self.layout.shift;
+        let shift = self.tiling.shift;
         loop {
             let bits: u64 = random.random();
             let tile = self.owned[(((bits >> 32) * self.owned.len() as u64) >> 32) as usize];
             let entity = tile << shift | bits as u32 & ((1 << shift) - 1);
-            if (entity as usize) < self.layout.entities {
+            if (entity as usize) < self.tiling.entities {
                 return entity;
             }
         }
@@ -190,12 +190,12 @@ mod tests {
         let mut end = || random.random_range(0..count as u32);
         let mut triples: Vec<_> =
             (0..60_000).map(|_| Triple { relation: 0, head: end(), tail: end() }).collect();
-        let layout = Layout::new(count, triples.len(), 1);
-        assert_eq!(layout.parts, 8);
-        let mut plan = Plan::new(layout, &triples, stream(1, &[]), &Job::default()).unwrap();
+        let tiling = Tiling::new(count, triples.len(), 1);
+        assert_eq!(tiling.parts, 8);
+        let mut plan = Plan::new(tiling, &triples, stream(1, &[]), &Job::default()).unwrap();
         let mut entities = Entities { vectors: Matrix::zeros(count, 1), squares: vec![0.0; count] };
         let mut met = Vec::new();
-        for round in 1..layout.parts {
+        for round in 1..tiling.parts {
             for Bucket { triples, mut entities } in plan.round(round, &mut entities) {
                 for triple in &*triples {
                     for entity in [triple.head, triple.tail, entities.draw(&mut random)] {

@@ -9,7 +9,7 @@ use super::bucket::{BucketTrainer, Version};
 use super::matrix::{Learned, Matrix, randomise};
 use super::path_loss::PathLoss;
 use super::paths::PathFinder;
-use super::schedule::{Bucket, Entities, Layout, Plan};
+use super::schedule::{Bucket, Entities, Plan, Tiling};
 use super::{Composition, Loss, Norm, Projection, Triple, group, triples};
 use crate::edges::EdgeList;
 use crate::error::ensure;
@@ -163,15 +163,15 @@ fn run_epochs(
     settings: &Settings,
     job: &Job,
 ) -> Result<()> {
-    let layout = Layout::new(entities.squares.len(), triples.len(), relations.len());
-    let rounds = layout.parts - 1;
+    let tiling = Tiling::new(entities.squares.len(), triples.len(), relations.len());
+    let rounds = tiling.parts - 1;
     let finder = settings
         .paths
         .map(|_| PathFinder::new(triples.iter().copied(), entities.squares.len(), job));
     let finder = finder.transpose()?;
     let mut path_loss = settings.paths.map(|(kind, weight)| PathLoss::new(kind, weight, settings));
     let prepare = |epoch| {
-        let plan = Plan::new(layout, triples, settings.stream(Purpose::Plan, epoch, 0), job)?;
+        let plan = Plan::new(tiling, triples, settings.stream(Purpose::Plan, epoch, 0), job)?;
         let random = settings.stream(Purpose::Paths, epoch, 0);
         let paths =
             finder.as_ref().map(|finder| finder.sample(triples, random, job)).transpose()?;

@@ -1,0 +1,59 @@
+"""Operations on `Csr`, the sparse matrix that the kernels share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hine._core import Csr
+from hine._utils.arrays import Floats, row_blocks
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+def densify(sparse: Csr, table: Floats) -> Floats:
+    """Write the entries of `sparse` into `table`, and return it."""
+    for rows in row_blocks(*table.shape):
+        offsets = sparse.offsets[rows.start : rows.stop + 1].astype(np.int64)
+        entries, own = slice(offsets[0], offsets[-1]), np.arange(len(offsets) - 1)
+        table[rows][own.repeat(np.diff(offsets)), sparse.columns[entries]] = sparse.values[entries]
+    return table
+
+
+def take_rows(table: Any, rows: NDArray[np.integer]) -> Any:
+    """Return some rows of an array or of a `Csr`."""
+    if not isinstance(table, Csr):
+        return table.take(rows, axis=0)
+    starts = table.offsets[rows].astype(np.int64)
+    lengths = table.offsets[rows + 1].astype(np.int64) - starts
+    offsets = np.concatenate([[0], np.cumsum(lengths)])
+    entries = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+    columns, values = table.columns[entries], table.values[entries]
+    return Csr(offsets.astype(np.uintp), columns, values, table.shape[1])
+
+
+def dense_rows(matrix: Csr, rows: NDArray[np.integer]) -> Floats:
+    """Return some rows of a `Csr` as a table."""
+    return densify(take_rows(matrix, rows), np.zeros((len(rows), matrix.shape[1]), np.float32))
+
+
+def stack_rows(parts: Sequence[Any]) -> Any:
+    """Stack arrays, or `Csr` matrices, of one width."""
+    if not isinstance(parts[0], Csr):
+        return np.concatenate(parts)
+    lengths = np.concatenate([np.zeros(1, np.uintp), *(np.diff(part.offsets) for part in parts)])
+    columns = np.concatenate([part.columns for part in parts])
+    values = np.concatenate([part.values for part in parts])
+    return Csr(np.cumsum(lengths), columns, values, parts[0].shape[1])
+
+
+def to_scipy(matrix: Csr) -> csr_array:
+    """Return a copy of `matrix` that scipy can work on."""
+    from scipy.sparse import csr_array
+
+    indices = matrix.columns.astype(np.int64), matrix.offsets.astype(np.int64)
+    return csr_array((matrix.values.copy(), *indices), matrix.shape)

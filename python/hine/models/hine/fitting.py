@@ -1,0 +1,156 @@
+"""A fit of HINE, from tokens to memberships."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Generic
+
+import numpy as np
+
+from hine import _core
+from hine._core import Csr, ThreadPool
+from hine._utils.arrays import Doubles, Floats, Rows, in_blocks, row_blocks
+from hine._utils.display import progress
+from hine._utils.sparse import densify
+from hine.graph.nodes import Nodes
+from hine.models.backend import Backend, Table
+from hine.models.checkpoint import Checkpoint
+from hine.models.hine import starts
+from hine.models.hine.guidance import Guidance
+from hine.models.hine.sampler import PRIOR_TOKENS, Sampler, Sweep, fixed_point_unit
+
+if TYPE_CHECKING:
+    from hine.models.hine.estimator import HINE
+
+CLOSING_PASSES = 3
+_SPARE_MEMBERSHIPS = 16
+"""Sparse θ keeps a node's largest shares: one for each neighbour, and this many more."""
+_LEAST_MEMBERSHIP = 0.1
+"""It also drops those under this part of an even share."""
+
+
+@dataclass
+class Posterior(Generic[Table]):
+    """What sampling learned."""
+
+    theta: Table
+    """The memberships, as the dense table in which the vectors are then made."""
+    sparse_theta: Table
+    counts: Table
+    shares: Doubles
+    """Each dimension's share of all tokens' weight."""
+    eta: Floats | None
+    history: dict[str, list[float]]
+
+
+def sample_posterior(
+    backend: Backend[Table],
+    settings: HINE,
+    nodes: Nodes,
+    strengths: Doubles,
+    guidance: Guidance,
+    checkpoint: Checkpoint,
+) -> Posterior[Table]:
+    """Run the chain on the backend's tokens, with the parameters of `settings`."""
+    dim, labels, types = settings.dim, guidance.labels, backend.distribute(nodes.type_codes)
+    guides = backend.distribute(guidance.guides(len(nodes), dim)) if guidance.anchors else None
+    sampler = _start(backend, settings, nodes, strengths, guidance, guides, checkpoint)
+    with progress("sampling", sampler.sweeps) as advance:
+        advance(sampler.sweep.index)
+        while (index := sampler.sweep.index) < sampler.sweeps:
+            sampler.step(backend.distribute(labels.classes(len(nodes), index)) if labels else types)
+            checkpoint.offer(sampler.state())
+            advance(1)
+
+    counts, sweep, history = sampler.chain.counts(dim), sampler.sweep, sampler.history
+    weights = backend.total(partial(_column_sums, unit=sweep.unit / 8), counts)
+    shares = weights / weights.sum()
+    if settings.estimate == "last":
+        theta = backend.update(_copy_draw, sampler.mean, sampler.chain.theta)
+        return Posterior(theta, sampler.chain.theta, counts, shares, sweep.eta, history)
+
+    factors = ((shares > 0) / (sampler.sweeps - sampler.burn_in)).astype(np.float32)
+    theta = backend.update(partial(_scale_columns, factors=factors), sampler.mean)
+    del sampler  # The chain's tokens and draws take as much memory as the passes below.
+    sample = starts.sample_for(dim, strengths, np.random.default_rng([settings.seed, 1]))
+    for _ in range(CLOSING_PASSES if settings.estimate == "expected" else 0):
+        # φ is scaled by the dimensions' present totals. With stale ones, a few would run away.
+        totals = np.maximum(sample.mean(backend.take(theta, sample.nodes)), shares / 4)
+        inverses = ((shares > 0) / np.maximum(totals, 1e-9)).astype(np.float32)
+        theta = backend.expected_theta(theta, guides, inverses, sweep.prior_tokens)
+    sparse = backend.map(_largest_shares, theta, backend.distribute(backend.degrees()))
+    return Posterior(theta, sparse, counts, shares, sweep.eta, history)
+
+
+def _start(
+    backend: Backend[Table],
+    settings: HINE,
+    nodes: Nodes,
+    strengths: Doubles,
+    guidance: Guidance,
+    guides: Table | None,
+    checkpoint: Checkpoint,
+) -> Sampler[Table]:
+    """Return the sampler before its first sweep, or as a checkpoint left it."""
+    dim, seed, labels = settings.dim, settings.seed, guidance.labels
+    checkpoint.depend_on(*guidance.arrays())
+    if state := checkpoint.resume():
+        theta = state["theta"]
+    elif guidance.earlier is not None:
+        theta = starts.continued_theta(backend, guidance.earlier)
+    else:
+        anchors = [*guidance.anchors.values()]
+        theta = starts.first_theta(backend, settings.start, dim, strengths, anchors, seed)
+    classes = len(labels.names if labels else nodes.type_names)
+    is_supervised = settings.supervision != "none" and classes > 1
+    sweep = Sweep(
+        seed,
+        index=0,
+        eta=np.zeros((dim, classes), np.float32) if is_supervised else None,
+        as_printed=settings.supervision == "printed",
+        beta=settings.beta,
+        nodes=len(nodes),
+        floor=settings.floor,
+        unit=fixed_point_unit(strengths.sum()),
+        prior_tokens=PRIOR_TOKENS if settings.balance else math.inf,
+    )
+    sampler = Sampler(
+        backend.gibbs_chain(theta, guides, seed),
+        sweep,
+        backend.result_table(dim),
+        settings.sweeps,
+        burn_in=settings.sweeps if settings.estimate == "last" else settings.sweeps // 3,
+        # A label's pull on η is spread over the dimensions, and labels are meant to be felt.
+        rate=settings.rate * (dim if labels else 1),
+        tol=settings.tol,
+        balance=settings.balance,
+        tokens=int(backend.degrees().sum(dtype=np.int64)),
+    )
+    if state:
+        sampler.restore(state)
+    return sampler
+
+
+def _column_sums(pool: ThreadPool, counts: Csr, unit: float) -> Doubles:
+    """Add up in whole units, so that the order does not matter and no count is lost."""
+    sums = np.zeros(counts.shape[1])
+    for block in row_blocks(len(counts.values)):
+        units = np.ceil(counts.values[block].astype(np.float64) * unit)
+        sums += np.bincount(counts.columns[block], units, len(sums))
+    return sums
+
+
+def _copy_draw(pool: ThreadPool, table: Floats, theta: Csr) -> None:
+    table[:] = 0
+    densify(theta, table)
+
+
+def _scale_columns(pool: ThreadPool, table: Floats, factors: Floats) -> None:
+    in_blocks(pool.threads, lambda rows: np.multiply(rows, factors, rows), table)
+
+
+def _largest_shares(pool: ThreadPool, table: Floats, degrees: Rows) -> Csr:
+    most = degrees + np.uint32(_SPARE_MEMBERSHIPS)
+    return _core.dense.largest_shares(pool, table, most, _LEAST_MEMBERSHIP / table.shape[1])
