@@ -1,8 +1,20 @@
 """The errors that hine raises. Each is a `HineError` and the built-in kind that it resembles."""
 
+from hine._utils.text import as_plain_text
+
 
 class HineError(Exception):
     """A problem that the user can mend. The command line prints it and exits with status 2."""
+
+    def __str__(self) -> str:
+        return as_plain_text(" ".join(map(str, self.args)))
+
+
+class HineWarning(UserWarning):
+    """Something that the user should know, such as rows that were merged or skipped.
+
+    The command line prints each as a note on standard error.
+    """
 
 
 class InputError(HineError, ValueError):
@@ -23,9 +35,6 @@ class ModelFileError(InputError):
 
 class UnknownNodeError(HineError, KeyError):
     """An id or name that matches no node, or more than one."""
-
-    def __str__(self) -> str:
-        return str(self.args[0])
 
 
 class NotFittedError(HineError, AttributeError):

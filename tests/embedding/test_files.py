@@ -142,7 +142,7 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     (tmp_path / "e.txt").write_text("old")
-    monkeypatch.setattr("hine.vector_files.word2vec.write_rows", interrupt)
+    monkeypatch.setattr("hine.io.vectors.word2vec.write_rows", interrupt)
     with pytest.raises(KeyboardInterrupt):
         SMALL.save(tmp_path / "e.txt")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("e.txt", "old")]

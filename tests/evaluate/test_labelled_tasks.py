@@ -141,7 +141,7 @@ def test_ids_match_as_text_but_not_in_another_case():
     assert classification(embedding, {1: "x", 2: "y", "a": "x", "b": "y"}, runs=1).rows
     with pytest.raises(InputError, match="such as 'A'"):
         classification(embedding, {1: "x", 2: "y", "A": "x"})
-    with pytest.raises(InputError, match="two ways"):
+    with pytest.raises(InputError, match="more than once"):
         classification(embedding, {1: "x", "1": "y", "a": "x"})
 
 

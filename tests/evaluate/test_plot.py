@@ -7,9 +7,9 @@ from sklearn.metrics import silhouette_score
 
 import hine
 from hine import Embedding, Graph, plot
+from hine.embedding.projection import GREY, Groups, lay_out, sample_rows
 from hine.errors import InputError, NotFittedError, OutputError
 from hine.graph.nodes import Nodes
-from hine.layout import GREY, Groups, lay_out, sample_rows
 
 
 def test_the_layout_keeps_clusters_and_neighbours(library, planted):

@@ -110,11 +110,11 @@ def test_ids_stay_as_they_are(read, text, ids):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("user,item\nann,jazz\nbo,folk\n", "line 1.*header or an edge.*--no-header"),
-        ("a\tlikes\tb\nb\towns\tc\n", "--format edges or --format triples"),
-        ("001\t_isa\t002\n003\t_isa\t004\n", "--format triples"),
-        ("user,action,item\na,likes,b\nb,owns,c\n", "--format"),
-        ('source,target,weight\na,b,"1,234"\n', "line 2.*'1,234' is ambiguous.*--decimal"),
+        ("user,item\nann,jazz\nbo,folk\n", "line 1.*header or an edge.*header=False"),
+        ("a\tlikes\tb\nb\towns\tc\n", "format='edges' or format='triples'"),
+        ("001\t_isa\t002\n003\t_isa\t004\n", "format='triples'"),
+        ("user,action,item\na,likes,b\nb,owns,c\n", "format=|columns="),
+        ('source,target,weight\na,b,"1,234"\n', "line 2.*'1,234' is ambiguous.*decimal="),
         ("a;b;1.234\nb;c;2\n", "'1.234' is ambiguous"),
         ("source;target;weight\na;b;1,5\nb;c;2.5\n", "line 3.*'2.5' is not a number"),
         ("source,target,weight\na,b,1,5\n", "line 2.*3 columns, and this row has 4"),
@@ -130,14 +130,14 @@ def test_ids_stay_as_they_are(read, text, ids):
         ("a\na b\nb c\n", "line 1.*this row has 1"),
         ("a b\n\nb c 1\nc d 2\n", "line 1.*this row has 2"),
         ("3\n1 2\n2 3\n", "line 1"),
-        ("3 4\n1 2\n2 3\n3 1\n1 1\n", "line 1.*numbers of nodes and edges.*--header"),
-        ("a b\nb c\nc José\n".encode("cp1252"), "line 3.*not utf-8.*--encoding cp1252"),
-        ("1 2 1 1082040961\n2 3 1 1082040962\n", "column 4.*--column"),
-        ("1 2 1082040961\n2 3 1082040962\n", "column 3.*--column"),
+        ("3 4\n1 2\n2 3\n3 1\n1 1\n", "line 1.*numbers of nodes and edges.*header=True"),
+        ("a b\nb c\nc José\n".encode("cp1252"), "line 3.*not utf-8.*encoding='cp1252'"),
+        ("1 2 1 1082040961\n2 3 1 1082040962\n", "column 4.*columns="),
+        ("1 2 1082040961\n2 3 1082040962\n", "column 3.*columns="),
         ("id,user,item\n1,7,8\n2,8,9\n", "not clear"),
         ("source,target,Weight,weight\na,b,1,2\n", "more than one column"),
         ("New York Boston {}\nBoston x {}\n", "line 1.*space"),
-        ("a:b\nb:c\n", "--delimiter"),
+        ("a:b\nb:c\n", "delimiter="),
         ("", "no edges"),
         ("# nothing\n", "no edges"),
         ("a b 0\n", "no edges of a weight above 0"),
@@ -179,7 +179,7 @@ def test_options_settle_it(read, text, options, weights):
 
 @pytest.mark.parametrize(
     "options",
-    [{"delimiter": "::"}, {"encoding": "hex"}, {"format": "x"}, {"columns": {"src": 1}}],
+    [{"delimiter": "ab"}, {"encoding": "hex"}, {"format": "x"}, {"columns": {"src": 1}}],
 )
 def test_bad_options_are_refused(read, options):
     with pytest.raises(ParameterError):
@@ -256,7 +256,8 @@ def test_types_come_from_either_table(read):
     assert dict(zip(graph.ids, graph.names, strict=True)) == {"item:1": "Hat", "user:1": "Ann"}
     graph = read("user,item\n1,1\n2,1\n", end_types=("user", "item"))
     assert graph.ids.tolist() == ["user:1", "item:1", "user:2"]
-    assert "is one node" in str(read("user,item\n1,1\n2,1\n").report)
+    with pytest.raises(InputError, match=r"id 1 is ambiguous.*end_types=\('user', 'item'\)"):
+        read("user,item\n1,1\n2,1\n")
 
 
 def test_rows_keep_their_lines_across_blocks_and_threads(read):

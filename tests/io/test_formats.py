@@ -51,7 +51,7 @@ def folder(tmp_path):
 def test_published_files_have_their_counts(shared, name, nodes, edges):
     graph = hine.read_graph(shared / "data" / name)
     assert (graph.n_nodes, graph.n_edges) == (nodes, edges)
-    assert bool(graph.directed) == (name == "umls")
+    assert bool(graph.directed) == (name in ("umls", "as-published/ca-grqc"))
 
 
 def test_published_labels_have_their_counts(shared):
@@ -91,7 +91,7 @@ def test_hgb_has_types_names_and_labels(folder):
         ({"g.mat": "not a matrix"}, "as a MATLAB file"),
         ({"g.parquet": "not a table"}, "as Parquet"),
         ({"g.parquet": {"source": ["a", None], "target": ["b", "c"]}}, "missing in row 1"),
-        ({"g.adjlist": "New York\tBoston\n"}, "--delimiter"),
+        ({"g.adjlist": "New York\tBoston\n"}, "delimiter="),
     ],
 )
 def test_faults_in_folders_are_named(folder, files, message):

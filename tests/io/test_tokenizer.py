@@ -1,6 +1,5 @@
 """The Rust tokenizer against Python's csv module, and the readers against noise."""
 
-import contextlib
 import csv
 import io
 from functools import partial
@@ -19,7 +18,7 @@ NOISE = [*"ab01 \t,;\n\n\r\"\\#%{}'.-é", "source", "target", "weight", "1e999",
 
 
 def scan(pieces, threads, dialect=(",", '"', None)):
-    scanner = _core.text.Scanner(dialect, 0, (2, 2), [[0, 1]], ([], "", None), False)
+    scanner = _core.text.Scanner(dialect, 0, (2, 2), [[0, 1]], ([], "", None, False), (False, True))
     pool = _core.ThreadPool(threads)
     codes = np.concatenate([scanner.feed(pool, piece)[0][0] for piece in [*pieces, ""]])
     return codes, scanner.values()[0]
@@ -54,8 +53,11 @@ def test_bad_arguments_are_errors_and_not_panics():
         _core.text.split("é", ("é", None, None), 1)
     with pytest.raises(ValueError, match="one prefix"):
         _core.text.format_rows(pool, [], np.ones((1, 1), np.float32), " ")
+    beyond_its_width = (" ", None, 0), 0, (0, 0), [[9]], ([9], "", None, False)
+    with pytest.raises(ValueError, match="out of range"):
+        _core.text.CellWriter([["a"]]).join(pool, [np.ones(1, np.uint32)], ",")
     with pytest.raises(ValueError, match="no such row"):
-        _core.text.Scanner((" ", None, 0), 0, (0, 0), [[9]], ([9], "", None), None).line_of(0)
+        _core.text.Scanner(*beyond_its_width, (None, False)).line_of(0)
 
 
 @given(st.lists(st.sampled_from(NOISE), max_size=40).map("".join))
@@ -67,5 +69,12 @@ def test_noise_is_read_or_refused(tmp_path, text):
     records = partial(hine.Graph.from_table, columns="a")
     headed = partial(hine.read_graph, header=True)
     for read in hine.io.read_labels, hine.read_embedding, hine.read_graph, headed, records:
-        with contextlib.suppress(hine.HineError):
-            assert read(path) is not None
+        try:
+            found = read(path)
+        except hine.HineError as error:
+            message = str(error)
+            assert "noise.csv" in message or "column" in message or "occurs" in message
+        else:
+            ids = found if isinstance(found, dict) else getattr(found, "nodes", found).keys
+            letters = set("".join(id for id in ids if isinstance(id, str)))
+            assert letters <= {*text, *"0123456789\n"}

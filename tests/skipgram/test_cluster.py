@@ -66,7 +66,7 @@ def test_what_a_cluster_cannot_do_is_refused(client, graph, tmp_path):
 def test_a_killed_worker_changes_nothing(client, graph, monkeypatch):
     model, killed = hine.LINE(dim=16, samples=50_000), []
 
-    def kill_one(self, state):
+    def kill_one(self, state, is_last):
         if len(state["losses"]) == 3 and not killed:
             killed.append(min(client.run(os.getpid).values()))
             os.kill(killed[0], signal.SIGKILL)

@@ -144,10 +144,10 @@ def test_new_nodes_are_reached_through_each_other(model, library):
 def test_a_killed_fit_resumes_to_the_same_bytes(model, library, tmp_path, monkeypatch):
     unbroken, path, offers = clone(model).fit(library[0]), tmp_path / "fit.checkpoint", []
 
-    def offer(self, state, real=Checkpoint.offer):
+    def offer(self, state, is_last, real=Checkpoint.offer):
         offers.append(state)
         if len(offers) <= 3:
-            real(self, state)
+            real(self, state, is_last=is_last)
         if len(offers) == 3:
             raise KeyboardInterrupt
 

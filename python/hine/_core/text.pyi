@@ -6,10 +6,23 @@ from numpy.typing import NDArray
 
 from . import ThreadPool
 
-__all__ = ["Numbering", "Scanner", "format_rows", "number_integers", "number_strings", "split"]
+__all__ = [
+    "CellWriter",
+    "Numbering",
+    "Scanner",
+    "format_rows",
+    "number_integers",
+    "number_strings",
+    "split",
+]
 
 _Codes: TypeAlias = NDArray[np.uint32]
 _Dialect: TypeAlias = tuple[str, str | None, int | None]
+
+@final
+class CellWriter:
+    def __new__(cls, columns: Sequence[Sequence[str]]) -> Self: ...
+    def join(self, pool: ThreadPool, codes: Sequence[_Codes], delimiter: str) -> list[bytes]: ...
 
 @final
 class Numbering:
@@ -26,8 +39,8 @@ class Scanner:
         lines_before: int,
         widths: tuple[int, int],
         groups: Sequence[Sequence[int]],
-        numbers: tuple[Sequence[int], str, str | None],
-        comments: bool | None,
+        numbers: tuple[Sequence[int], str, str | None, bool],
+        marks: tuple[bool | None, bool],
     ) -> Self: ...
     def feed(
         self, pool: ThreadPool, text: str

@@ -76,8 +76,10 @@ def as_objects(values: Iterable[Any]) -> Objects:
     if isinstance(values, np.ndarray) and values.ndim == 1:
         return values.astype(object, copy=False)
     objects = np.fromiter(values, object)
-    if any(issubclass(kind, np.generic) for kind in set(map(type, objects))):
-        return np.fromiter((v.item() if isinstance(v, np.generic) else v for v in objects), object)
+    if any(
+        hasattr(kind, "item") for kind in set(map(type, objects))
+    ):  # NumPy's and torch's scalars
+        return np.fromiter((v.item() if getattr(v, "ndim", 1) == 0 else v for v in objects), object)
     return objects
 
 

@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from hine._core import ThreadPool
+from hine._utils.text import as_plain_text, shorten
 
-_CONTROL_CHARACTERS = dict.fromkeys([*range(32), *range(127, 160)], " ")
+_WIDEST_CELL = 110
 
 
 @contextmanager
@@ -44,18 +45,6 @@ class Printable:
         printer.text(repr(self))
 
 
-def shorten(texts: Iterable[str], each: int = 40, together: int = 76) -> str:
-    """Join `texts` on one line, cutting long ones and leaving out those that do not fit."""
-    shown: list[str] = []
-    for text in texts:
-        text = text.translate(_CONTROL_CHARACTERS).strip()
-        text = text if len(text) <= each else f"{text[: each - 3].rstrip()}..."
-        if shown and len(", ".join([*shown, text])) > together:
-            break
-        shown.append(text)
-    return ", ".join(shown)
-
-
 def format_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Lay rows out as text: numbers to the right, floats to three places, and text as text."""
     from tabulate import tabulate
@@ -63,7 +52,8 @@ def format_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> st
     def show(cell: object) -> str:
         if isinstance(cell, float):
             return f"{cell:.3f}"
-        return str(cell).translate(_CONTROL_CHARACTERS)
+        text = as_plain_text(str(cell))
+        return text if len(text) <= _WIDEST_CELL else shorten([text], _WIDEST_CELL)
 
     table = list(rows)
     sides = [
@@ -72,8 +62,3 @@ def format_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> st
     ]
     cells = [[show(cell) for cell in row] for row in table]
     return tabulate(cells, [*map(show, headers)], disable_numparse=True, colalign=sides)
-
-
-def counted(count: int, noun: str) -> str:
-    """Return "1 row" or "2 rows"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"

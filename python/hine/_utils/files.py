@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import gzip
 import os
+import platform
+import shutil
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, TypeAlias, cast
 
 from hine.errors import InputError, OutputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+_files_read: ContextVar[set[tuple[int, int]] | None] = ContextVar("files_read", default=None)
 
 
 def suffix_of(path: PathLike) -> str:
@@ -21,10 +26,32 @@ def suffix_of(path: PathLike) -> str:
 
 
 @contextmanager
+def sparing_inputs() -> Iterator[None]:
+    """Within this context, refuse to write over any file that has been read in it."""
+    token = _files_read.set(set())
+    try:
+        yield
+    finally:
+        _files_read.reset(token)
+
+
+def mark_as_read(path: PathLike) -> None:
+    """Tell `sparing_inputs` of a file that is being read."""
+    if (files := _files_read.get()) is not None and Path(path).is_file():
+        files.add(_identity(path))
+
+
+def _identity(path: PathLike) -> tuple[int, int]:
+    status = Path(path).stat()
+    return status.st_dev, status.st_ino
+
+
+@contextmanager
 def read_bytes(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file or a pipe, gzipped or not. Any failure to read it becomes an `InputError`."""
     try:
         with Path(path).open("rb") as file:
+            mark_as_read(path)
             zipped = file.peek(2).startswith(b"\x1f\x8b")
             yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if zipped else file
     except FileNotFoundError as error:
@@ -34,18 +61,39 @@ def read_bytes(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
+def draft_folder(parent: Path) -> Iterator[Path]:
+    """Yield a new hidden folder in `parent`, and remove it afterwards.
+
+    Its name tells the machine and the process, so those that a killed run left are removed too.
+    """
+    prefix = f".hine-draft-{zlib.crc32(platform.node().encode()):08x}-"
+    for old in parent.glob(f"{prefix}*"):
+        import psutil
+
+        process = old.name.removeprefix(prefix).partition("-")[0]
+        if process.isdecimal() and not psutil.pid_exists(int(process)):
+            shutil.rmtree(old, ignore_errors=True)
+    (folder := parent / f"{prefix}{os.getpid()}-{os.urandom(4).hex()}").mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
 def _draft(path: PathLike) -> Iterator[tuple[Path, Path]]:
-    """Yield a new empty file beside `path`, and the file that `path` leads to."""
+    """Yield a new empty file on the same disk as `path`, and the file that `path` leads to."""
     target = Path(path).resolve()
-    draft = target.parent / f".{os.urandom(6).hex()}{''.join(target.suffixes[-2:])}"
     try:
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise OSError("it is not a writable file")
-        draft.touch(exist_ok=False)
-        try:
+        if target.exists() and _identity(target) in (_files_read.get() or ()):
+            raise OSError("this command also uses it as an input")
+        with draft_folder(target.parent) as folder:
+            (draft := folder / target.name).touch()
             yield draft, target
-        finally:
-            draft.unlink(missing_ok=True)
+    except OutputError:
+        raise
     except OSError as error:
         raise OutputError(f"cannot write {path}: {error.strerror or error}") from error
 

@@ -9,7 +9,11 @@ from typing import Any
 import click
 
 from hine._core import __version__
+from hine._utils.files import sparing_inputs
+from hine._utils.text import as_plain_text
+from hine.cli.console import command_line
 from hine.errors import HineError
+from hine.models.checkpoint import keeping_checkpoints
 
 
 class _Mistake(click.ClickException):
@@ -30,9 +34,14 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with command_line(), sparing_inputs(), keeping_checkpoints():
+                return super().invoke(ctx)
         except HineError as error:
             raise _Mistake(str(error)) from error
+        except click.UsageError as error:
+            if (text := error.format_message()) == as_plain_text(text) or text.startswith("Usage"):
+                raise
+            raise click.UsageError(as_plain_text(text), error.ctx) from error
         except MemoryError as error:
             raise _Mistake(f"out of memory. {error}") from error
         except KeyboardInterrupt:

@@ -79,11 +79,13 @@ def command(plot: Path | None, output: Output, **given: Any) -> None:
 
         pictures.Picture.check_savable(plot)
     comparison = _compare(**given)
-    output.show(comparison)
+    try:
+        if plot and comparison.rows:
+            pictures.comparison(comparison).save(plot)
+    finally:
+        output.show(comparison)
     if not comparison.rows:
         raise HineError("every method failed")
-    if plot:
-        pictures.comparison(comparison).save(plot)
 
 
 def _compare(

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from hine._utils.files import check_writable
+from hine.cli.console import say
 from hine.cli.fitted import load_hine
 from hine.cli.graph_options import GraphSource, graph_options
 from hine.cli.model_options import flag, make_model, model_options
@@ -93,7 +94,7 @@ def command(
                 if save_model:
                     raise ParameterError("--save-model needs an output other than Parquet here")
                 model.fit(_read_parts(graph_source, arguments["client"]), out=output, **arguments)
-                click.echo(f"The workers wrote the vectors to {output}.", err=True)
+                say(f"The workers wrote the vectors to {output}.")
                 return
         Embedding.check_savable(output, None, output_format)
         for name, read in (("labels", read_labels), ("warm_start", load_hine)):
@@ -101,6 +102,8 @@ def command(
                 arguments[name] = read(arguments[name])
         graph = graph_source.read()
         Embedding.check_savable(output, graph.nodes, output_format)
+        for path in filter(None, outputs[1:]):  # Now that it is known which files are inputs.
+            check_writable(path)
         model.fit(graph, **arguments)
     if save_model:
         model.save(save_model)

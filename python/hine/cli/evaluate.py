@@ -22,7 +22,7 @@ from hine.errors import InputError, OutputError
 from hine.evaluate import LinkSplit, Results
 from hine.graph.labels import find_rows
 from hine.io import read_graph, read_labels
-from hine.io.graphs import FORMATS
+from hine.io.graphs.read import FORMATS
 
 
 class _Tasks(click.Group):

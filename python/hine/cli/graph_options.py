@@ -13,8 +13,7 @@ import click
 from hine.cli.paths import PATH
 from hine.errors import ParameterError
 from hine.graph import Graph
-from hine.graph.report import ReadReport
-from hine.io.graphs import FORMATS, read_graph
+from hine.io.graphs.read import FORMATS, read_graph
 
 _PASSED_ON = (
     "nodes",
@@ -25,6 +24,10 @@ _PASSED_ON = (
     "encoding",
     "decimal",
     "comments",
+    "quotes",
+    "relation_name",
+    "node_type",
+    "features",
 )
 
 
@@ -35,18 +38,9 @@ class GraphSource:
     path: Path
     options: dict[str, Any]
 
-    def read(self, *, quiet: bool = False) -> Graph:
-        """Read the graph, and say on standard error what was merged, dropped or skipped."""
-        graph = read_graph(self.path, **self.options)
-        if not quiet:
-            show_notes(graph)
-        return graph
-
-
-def show_notes(graph: Graph) -> None:
-    """Say on standard error how a graph differs from its input's rows."""
-    if graph.report.notes:
-        click.echo(ReadReport(notes=graph.report.notes), err=True)
+    def read(self) -> Graph:
+        """Read the graph."""
+        return read_graph(self.path, **self.options)
 
 
 def _columns(values: Iterable[str]) -> dict[str, str]:
@@ -86,6 +80,10 @@ def graph_options(command: Callable[..., Any]) -> Callable[..., Any]:
         default=None,
         help="Whether rows that start with # or % are comments, even if they fit the table.",
     )
+    @click.option("--quotes/--no-quotes", default=None, help='Whether " starts a quoted cell.')
+    @click.option("--relation-name", metavar="NAME", help="The relation of every edge.")
+    @click.option("--node-type", metavar="TYPE", help="The type of every row of --nodes.")
+    @click.option("--features", type=PATH, help="A table or .npz file of the nodes' features.")
     @functools.wraps(command)
     def with_source(*arguments: Any, graph: Path, **given: Any) -> Any:
         options = {name: given.pop(name) for name in _PASSED_ON}

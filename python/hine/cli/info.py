@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import json
+import warnings
 
 import click
 
-from hine._utils.display import counted, format_table
+from hine._utils.display import format_table
+from hine._utils.text import counted
 from hine.cli.graph_options import GraphSource, graph_options
+from hine.errors import HineWarning
+from hine.graph import Graph
+from hine.graph.features import Features
 
 
 @click.command()
@@ -15,7 +20,8 @@ from hine.cli.graph_options import GraphSource, graph_options
 @click.option("--json", "as_json", is_flag=True, help="Print the counts as JSON.")
 def command(graph_source: GraphSource, as_json: bool) -> None:
     """Count the nodes and edges of GRAPH, and say how it was read."""
-    graph = graph_source.read(quiet=not as_json)
+    with warnings.catch_warnings(action="always" if as_json else "ignore", category=HineWarning):
+        graph = graph_source.read()
     if as_json:
         counts = {
             "nodes": graph.n_nodes,
@@ -38,6 +44,12 @@ def command(graph_source: GraphSource, as_json: bool) -> None:
         f"total weight {graph.total_weight:,.10g}",
         format_table(["node type", "nodes"], graph.node_types.items()),
         format_table(["relation", "edges", "read"], relations),
+        *(_describe(block, graph) for block in graph.features),
         str(graph.report),
     ]
     click.echo("\n\n".join(sections))
+
+
+def _describe(block: Features, graph: Graph) -> str:
+    kind = "sparse feature" if block.is_sparse else "feature"
+    return f"{counted(block.width, kind)} on {len(block.rows):,} of {graph.n_nodes:,} nodes"

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import csv
 import sys
 from pathlib import Path
 
 import click
 
 from hine.cli.fitted import load_hine, model_argument
-from hine.tables.writing import guard
+from hine.io.table.writing import csv_lines
 
 
 @click.command("label")
@@ -21,9 +20,11 @@ def command(model: Path, nodes: tuple[str, ...]) -> None:
     MODEL comes from hine embed --labels. By default NODES are the unlabelled nodes of the types
     that had labels.
     """
-    writer = csv.writer(sys.stdout, lineterminator="\n")
     predicted = load_hine(model).predict(nodes or None)
-    writer.writerow(["node", "label"])
-    for node, labels in predicted.items():
-        for label in labels if isinstance(labels, list) else [labels]:
-            writer.writerow(guard([str(node), "" if label is None else str(label)]))
+    pairs = [
+        (node, label)
+        for node, labels in predicted.items()
+        for label in (labels if isinstance(labels, list) else [labels])
+    ]
+    table = {name: [pair[at] for pair in pairs] for at, name in enumerate(["node", "label"])}
+    sys.stdout.writelines(csv_lines(table))

@@ -63,7 +63,7 @@ def make_model(name: str, options: Mapping[str, Any], preset: str | None = None)
     for option in given.keys() - estimator.parameters.keys():
         known = ", ".join(map(flag, estimator.parameters))
         raise ParameterError(f"{name} has no option {flag(option)}; it has {known}")
-    if preset and not hasattr(estimator, preset):
+    if preset and (preset != "paper" or not hasattr(estimator, preset)):
         raise ParameterError(f"{name} has no preset {preset!r}")
     model: Estimator = getattr(estimator, preset)(**given) if preset else estimator(**given)
     model.check_params()

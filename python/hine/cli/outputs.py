@@ -1,16 +1,22 @@
-"""The options that say where vectors go."""
+"""The options that say where vectors and graphs go."""
 
 from __future__ import annotations
 
+import filecmp
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+from hine._utils.files import check_folder, draft_folder
+from hine._utils.text import as_plain_text, listed
+from hine.cli.console import say
 from hine.cli.paths import PATH
 from hine.embedding import Embedding
-from hine.vector_files import FORMATS
+from hine.errors import OutputError
+from hine.graph import Graph
+from hine.io.vectors import FORMATS
 
 
 def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -31,12 +37,37 @@ def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def save_vectors(embedding: Embedding, output: Path, format: str | None) -> None:
     """Write the vectors, and say on standard error what was written."""
     embedding.save(output, format)
-    click.echo(
-        f"Wrote {len(embedding):,} vectors of {embedding.dim} numbers to {output}.", err=True
-    )
+    say(f"Wrote {len(embedding):,} vectors of {embedding.dim} numbers to {output}.")
     if len(untrained := embedding.untrained):
-        examples = ", ".join(map(repr, untrained[:3]))
-        click.echo(
-            f"{len(untrained):,} are zeros, for nodes with no edges, such as {examples}.",
-            err=True,
-        )
+        examples = listed(map(repr, untrained[:3]))
+        say(f"{len(untrained):,} are zeros, for nodes with no edges, such as {examples}.")
+
+
+def graph_output_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add ``--output`` for a graph's folder, and ``--overwrite``."""
+    folder = click.option(
+        "-o", "--output", required=True, type=PATH, help="The folder for edges.tsv and nodes.tsv."
+    )
+    overwrite = click.option("--overwrite", is_flag=True, help="Replace a graph in that folder.")
+    return folder(overwrite(command))
+
+
+def save_graph(make: Callable[[], Graph], folder: Path, overwrite: bool) -> None:
+    """Check the folder, make a graph and write it, unless that would lose another graph."""
+    names = ("edges.tsv", "nodes.tsv")
+    check_folder(folder, names)
+    graph = make()
+    check_folder(folder, names)  # It is now known which files are inputs.
+    if not overwrite and any((folder / name).exists() for name in names):
+        with draft_folder(folder) as draft:
+            graph.save(draft)
+            if not all(_is_copy(file, folder / file.name) for file in draft.iterdir()):
+                raise OutputError(
+                    f"{folder} holds another graph: choose another folder, or give --overwrite"
+                )
+    graph.save(folder)
+    click.echo(as_plain_text(f"Wrote {folder}: {str(graph).strip('<>')}"))
+
+
+def _is_copy(file: Path, other: Path) -> bool:
+    return other.is_file() and filecmp.cmp(file, other, shallow=False)

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from hine.errors import OutputError
-from hine.io.folders import find
+from hine.io.graphs.folders import find
 
 PATH = click.Path(path_type=Path)
 

@@ -8,10 +8,9 @@ from typing import Any
 
 import click
 
-from hine._utils.files import check_folder
-from hine.cli.graph_options import show_notes
+from hine.cli.outputs import graph_output_options, save_graph
 from hine.cli.paths import PATH
-from hine.errors import OutputError, ParameterError
+from hine.errors import ParameterError
 from hine.graph import Graph
 
 
@@ -22,13 +21,7 @@ def _by_column(values: Iterable[str], default: str | None = None) -> dict[str, s
 
 @click.command()
 @click.argument("table", type=PATH)
-@click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=PATH,
-    help="The folder for edges.tsv and nodes.tsv.",
-)
+@graph_output_options
 @click.option("--row-type", default="record", show_default=True, help="The node type of the rows.")
 @click.option("--id", metavar="COLUMN", help="The rows' ids; by default their numbers.")
 @click.option("--name", metavar="COLUMN", help="The rows' names.")
@@ -40,6 +33,18 @@ def _by_column(values: Iterable[str], default: str | None = None) -> dict[str, s
 @click.option(
     "--link", multiple=True, metavar="COLUMN[=RELATION]", help="Link to the rows with these ids."
 )
+@click.option(
+    "--attribute",
+    multiple=True,
+    metavar="COLUMN[=NAME]",
+    help="Keep years, dates or numbers to describe the rows. They take no part in a fit.",
+)
+@click.option("--feature", multiple=True, metavar="COLUMN", help="Use these numbers as features.")
+@click.option("--match-case", is_flag=True, help="Keep values apart that differ in letter case.")
+@click.option("--header/--no-header", default=None, help="Whether the first row names columns.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.")
+@click.option("--quotes/--no-quotes", default=None, help='Whether " starts a quoted cell.')
+@click.option("--comments/--no-comments", default=None, help="Whether # starts a comment.")
 @click.option("--delimiter", metavar="CHARACTER", help="What separates columns; also tab or space.")
 @click.option("--encoding", metavar="NAME", help="The text encoding, if not UTF-8.")
 def command(
@@ -49,6 +54,9 @@ def command(
     split: tuple[str, ...],
     text: tuple[str, ...],
     link: tuple[str, ...],
+    attribute: tuple[str, ...],
+    feature: tuple[str, ...],
+    overwrite: bool,
     **options: Any,
 ) -> None:
     """Turn a TABLE of records, such as a bibliography, into a typed graph.
@@ -60,18 +68,7 @@ def command(
             raise ParameterError(
                 f"--split takes COLUMN=SEPARATOR, such as 'authors=;', not {value!r}"
             )
-    names = ("edges.tsv", "nodes.tsv")
-    check_folder(output, names)
-    if any((output / name).resolve() == table.resolve() for name in names):
-        raise OutputError(f"writing to {output} would replace {table}: choose another folder")
-    graph = Graph.from_table(
-        table,
-        columns=_by_column(column),
-        split=_by_column(split),
-        text=_by_column(text, "term"),
-        links=_by_column(link),
-        **options,
-    )
-    show_notes(graph)
-    graph.save(output)
-    click.echo(f"Wrote {output}: {str(graph).strip('<>')}")
+    options |= {"columns": _by_column(column), "split": _by_column(split)}
+    options |= {"text": _by_column(text, "term"), "links": _by_column(link)}
+    options |= {"attributes": _by_column(attribute), "features": feature}
+    save_graph(lambda: Graph.from_table(table, **options), output, overwrite)

@@ -82,10 +82,13 @@ class Output:
     paths: Sequence[Path]
 
     def show(self, results: Results) -> None:
+        """Save the results and then print them, so that a closed pipe loses nothing."""
         forms = {"json": results.to_json, "csv": results.to_csv}
-        click.echo(forms.get(self.form or "", results.__repr__)().rstrip("\n"))
-        for path in self.paths:
-            results.save(path)
+        try:
+            for path in self.paths:
+                results.save(path)
+        finally:
+            click.echo(forms.get(self.form or "", results.__repr__)().rstrip("\n"))
 
 
 def output_options(command: Callable[..., None]) -> Callable[..., None]:

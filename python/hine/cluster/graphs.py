@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,19 +17,18 @@ from hine._utils.arrays import Codes, Doubles, Floats, Rows, as_objects
 from hine._utils.categorical import Categorical
 from hine._utils.files import PathLike, suffix_of
 from hine.cluster.tasks import Future, Tasks
-from hine.convert.columns import Assembly, EdgeColumns, NodeColumns, assemble, split_relation
-from hine.convert.frames import PARQUET_SUFFIXES, parquet_files
 from hine.errors import InputError
 from hine.graph import Graph
-from hine.graph.edges import find_relations, relation_totals
+from hine.graph.edges import Edges, find_relations, relation_totals
 from hine.graph.nodes import DEFAULT_TYPE, Nodes
-from hine.io import folders
-from hine.io.edge_table import read_edges
-from hine.io.node_table import read_nodes
-from hine.io.request import Request
+from hine.io.graphs import folders
+from hine.io.graphs.columns import Assembly, EdgeColumns, NodeColumns, assemble, split_relation
+from hine.io.graphs.edge_table import read_edges
+from hine.io.graphs.node_table import read_nodes
+from hine.io.graphs.request import Request
+from hine.io.table.frame import PARQUET_SUFFIXES, parts_of
 from hine.models.backend import Client, DistributedGraph
 
-_Edges: TypeAlias = tuple[Rows, Rows, Codes, Doubles | None]
 _ENTRIES_A_NODE = 40
 """A node takes as much memory as this many entries of the adjacency matrix."""
 _MOST_WORK = 2**23
@@ -103,11 +102,13 @@ def read_parquet(
     files, nodes = parquet_parts(folder), nodes or folders.find(folder, "nodes")
     if not files:
         raise InputError(f"{path} is not a folder of Parquet files")
-    size = sum(file.stat().st_size for file, _ in files)
+    size = sum(file.path.stat().st_size for file in files)
     count = min(len(files), max(tasks.places, size // 2**24))
     cuts = pairwise(len(files) * at // count for at in range(count + 1))
-    request = Request(has_types=nodes is not None)
-    groups = [tasks.submit(g, _read, files[a:b], request) for g, (a, b) in enumerate(cuts)]
+    request = Request()
+    groups = [
+        tasks.submit(g, _read, files[a:b], request, bool(nodes)) for g, (a, b) in enumerate(cuts)
+    ]
 
     whole, places = _number_nodes(tasks, groups, nodes, request)
     one_way = directed if directed is None else bool(directed)
@@ -127,8 +128,9 @@ def _number_nodes(
     """Return all nodes, and the rows among them of each group of files' own nodes."""
     known, places = None, []
     if table is not None:
-        files = parquet_files(table) if Path(table).is_dir() else [Path(table)]
-        known = NodeColumns.joined([read_nodes(file, request, []) for file in files])
+        known = NodeColumns.joined(
+            [read_nodes(file, replace(request, constants=own), []) for file, own in parts_of(table)]
+        )
     for g, group in enumerate(groups):
         joined = assemble([tasks.submit(g, _mentions, group).result()], known)
         nodes = joined.nodes
@@ -163,8 +165,8 @@ def parquet_parts(folder: Path) -> folders.Files:
     if not folder.is_dir():
         return []
     edges = folders.find(folder, "edges") or folder
-    files = folders.edge_files(edges) if edges.is_dir() else [(edges, None)]
-    return files if all(suffix_of(file) in PARQUET_SUFFIXES for file, _ in files) else []
+    files = folders.edge_files(edges) if edges.is_dir() else [folders.File(edges)]
+    return files if all(suffix_of(file.path) in PARQUET_SUFFIXES for file in files) else []
 
 
 def even_runs(degrees: NDArray[np.integer], places: int) -> list[int]:
@@ -182,8 +184,13 @@ def _directed(said: list[dict[str, bool]]) -> frozenset[str]:
     return one_way
 
 
-def _read(files: folders.Files, request: Request) -> Assembly:
-    return assemble([read_edges(file, request).label(*split_relation(key)) for file, key in files])
+def _read(files: folders.Files, request: Request, has_node_table: bool) -> Assembly:
+    parts = []
+    for path, key, constants in files:
+        edges, _ = read_edges(path, replace(request, constants=constants))
+        edges.advice_on_types = None if has_node_table else edges.advice_on_types
+        parts.append(edges.label(*split_relation(key)))
+    return assemble(parts)
 
 
 def _types(nodes: Nodes) -> Categorical:
@@ -202,14 +209,14 @@ def _typed_graph(
 ) -> Graph:
     unnamed = np.empty(len(part.nodes), object)
     nodes = Nodes(unnamed, types[0], type_names=types[1], distinct=True)
-    return Graph.from_assembly(replace(part, nodes=nodes), directed)
+    return replace(part, nodes=nodes).to_graph(directed)
 
 
 def _outline(graph: Graph) -> tuple[dict[str, bool], NDArray[np.int64]]:
     return {name: name in graph.directed for name in graph.relation_names}, graph.degrees()
 
 
-def _touching(graph: Graph, numbers: tuple[Rows, list[int]], start: int, stop: int) -> _Edges:
+def _touching(graph: Graph, numbers: tuple[Rows, list[int]], start: int, stop: int) -> Edges:
     rows, codes = numbers[0], np.array(numbers[1], np.uint16)
     inside = (rows >= start) & (rows < stop)
     kept = inside[graph.sources] | inside[graph.targets]
@@ -217,25 +224,25 @@ def _touching(graph: Graph, numbers: tuple[Rows, list[int]], start: int, stop: i
     return *ends, codes[graph.relation_codes[kept]], graph.weights[kept]
 
 
-def _merge(parts: list[_Edges], nodes: int) -> _Edges:
+def _merge(parts: list[Edges], nodes: int) -> Edges:
     sources, targets, codes, weights = map(np.concatenate, zip(*parts, strict=True))
     return _core.graph.merge(_core.ThreadPool(1), (nodes, sources, targets, codes, weights))
 
 
-def _own_totals(edges: _Edges, start: int, stop: int, count: int, factors: Floats | None) -> Any:
+def _own_totals(edges: Edges, start: int, stop: int, count: int, factors: Floats | None) -> Any:
     """Return the relations' totals over the edges that start in this shard."""
     own = slice(*np.searchsorted(edges[0], [start, stop]))
     weights = None if edges[3] is None else edges[3][own]
     return relation_totals((edges[0][own], edges[1][own], edges[2][own], weights), count, factors)
 
 
-def _own_degrees(edges: _Edges, start: int, stop: int) -> NDArray[np.intp]:
+def _own_degrees(edges: Edges, start: int, stop: int) -> NDArray[np.intp]:
     ends = np.concatenate([end[(end >= start) & (end < stop)] for end in edges[:2]])
     return np.bincount(ends - np.uint32(start), minlength=stop - start)
 
 
 def _adjacency_rows(
-    edges: _Edges, nodes: int, start: int, stop: int, scales: Doubles, both_ways: list[bool]
+    edges: Edges, nodes: int, start: int, stop: int, scales: Doubles, both_ways: list[bool]
 ) -> _core.Csr:
     sources, targets, codes, given = edges
     weights = scales[codes] if given is None else scales[codes] * given

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import os
-import shutil
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from hine import vector_files
 from hine._utils.arrays import Floats
-from hine._utils.files import PathLike, check_writable
+from hine._utils.files import PathLike, check_writable, draft_folder
 from hine.cluster.tasks import Future, Tasks
 from hine.errors import DivergedError, OutputError
 from hine.graph.nodes import Nodes
+from hine.io import vectors as vector_files
 
 
 def check_parts_folder(path: PathLike) -> None:
@@ -31,17 +29,17 @@ def write_parts(
 ) -> None:
     """Write each run of rows from its worker. The folder appears whole or not at all."""
     folder = Path(path).resolve()
-    draft = folder.with_name(f".{os.urandom(6).hex()}")
     try:
-        draft.mkdir()
-        for s, run in enumerate(pairwise(bounds)):
-            own = tasks.put(s, nodes.take(np.arange(*run)))
-            tasks.submit(s, _write, draft / f"part-{s:05}.parquet", own, tables[s]).result()
-        draft.replace(folder)
+        with draft_folder(folder.parent) as hidden:
+            (draft := hidden / "parts").mkdir()
+            for s, run in enumerate(pairwise(bounds)):
+                own = tasks.put(s, nodes.take(np.arange(*run)))
+                tasks.submit(s, _write, draft / f"part-{s:05}.parquet", own, tables[s]).result()
+            if folder.exists():  # It is empty. Windows cannot rename onto it.
+                folder.rmdir()
+            draft.replace(folder)
     except OSError as error:
         raise OutputError(f"cannot write {path}: {error.strerror or error}") from error
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _write(path: Path, nodes: Nodes, vectors: Floats) -> None:

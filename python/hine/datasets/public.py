@@ -75,6 +75,7 @@ def imdb(
         name="movie_title",
         columns=people | {"plot_keywords": "keyword", "genres": "genre"},
         split="|",
+        match_case=True,
     )
     genres: dict[str, list[str]] = {}
     links = graph.subgraph(relations="movie-genre")

@@ -8,14 +8,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hine import vector_files
 from hine._utils.arrays import Floats, Objects, row_blocks, scale_to_unit_length
 from hine._utils.files import PathLike
-from hine.convert.frames import Frame, to_table
+from hine._utils.frames import to_frame
 from hine.embedding.search import Ranking, rank_by_cosine
 from hine.errors import InputError
+from hine.graph.fingerprint import Fingerprint
 from hine.graph.nodes import HasNodes, Nodes
-from hine.vector_files import frames
 
 Query: TypeAlias = Hashable | list[Hashable] | NDArray[Any]
 
@@ -47,6 +46,8 @@ class Embedding(HasNodes):
     ) -> None:
         self.nodes = ids if isinstance(ids, Nodes) else Nodes(ids, types, names)
         self.vectors: Floats = np.require(np.asanyarray(vectors), np.float32, ["C", "A"])
+        self.fitted_on: Fingerprint | None = None
+        """The edges that a fit saw, by which evaluation refuses to test on them."""
         if self.vectors.ndim != 2 or len(self.vectors) != len(self.nodes) or not self.dim:
             raise InputError(
                 f"{len(self.nodes):,} nodes need one row each, "
@@ -55,7 +56,18 @@ class Embedding(HasNodes):
 
     @property
     def dim(self) -> int:
+        """The length of each vector."""
         return int(self.vectors.shape[1])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The number of nodes, and `dim`."""
+        return len(self), self.dim
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        """Return the vectors, read-only unless they are a copy."""
+        (shared := self.vectors.view()).flags.writeable = False
+        return np.array(shared, dtype, copy=copy)
 
     @property
     def untrained(self) -> Objects:
@@ -78,10 +90,10 @@ class Embedding(HasNodes):
         return bool(self.nodes.candidates(node))
 
     def __getitem__(self, node: Query) -> Floats:
-        """Return a node's vector or, given a list of nodes, their rows."""
+        """Return a copy of a node's vector or, given a list of nodes, of their rows."""
         if isinstance(node, list | np.ndarray):
             return self.vectors[[self.nodes.index(each) for each in node]]
-        vector: Floats = self.vectors[self.nodes.index(node)]
+        vector: Floats = self.vectors[self.nodes.index(node)].copy()
         return vector
 
     def __repr__(self) -> str:
@@ -151,13 +163,17 @@ class Embedding(HasNodes):
         It has a column of ids, perhaps ``type`` and ``name``, and then either one column for each
         dimension or one column of lists.
         """
-        return cls(*frames.from_frame(Frame.of(table)))
+        from hine.io.vectors.frames import read_table
+
+        return cls(*read_table(table))
 
     def to_frame(self, backend: str = "pandas") -> Any:
         """Return a table of pandas, polars or pyarrow: ``id``, ``type``, ``name``, ``d0``, ..."""
+        from hine.io.vectors.frames import dimension_names
+
         columns = {"id": self.ids, "type": self.types, "name": self.names}
-        dimensions = zip(frames.dimension_names(self.dim), self.vectors.T, strict=True)
-        return to_table({**columns, **dict(dimensions)}, backend)
+        dimensions = zip(dimension_names(self.dim), self.vectors.T, strict=True)
+        return to_frame({**columns, **dict(dimensions)}, backend)
 
     def save(self, path: PathLike, format: str | None = None) -> None:
         """Write the vectors to a file, whole or not at all.
@@ -168,11 +184,21 @@ class Embedding(HasNodes):
             By default the suffix says: ``.npz``, ``.txt``, ``.bin``, ``.parquet``, ``.csv`` or
             ``.tsv``. For the TensorBoard projector, `path` is a folder.
         """
-        vector_files.write(path, self.nodes, self.vectors, format)
+        from hine.io import vectors
+
+        vectors.write(path, self.nodes, self.vectors, format)
 
     @staticmethod
     def check_savable(
         path: PathLike, nodes: Nodes | None = None, format: str | None = None
     ) -> None:
         """Raise now what `save` would raise later: for the path, its suffix or the nodes' ids."""
-        vector_files.check(path, nodes, format)
+        from hine.io import vectors
+
+        vectors.check(path, nodes, format)
+
+
+def require_finite(embedding: Embedding) -> None:
+    """Refuse vectors that hold NaN or an infinity."""
+    if not embedding.is_finite():
+        raise InputError("the vectors hold numbers that are not finite")

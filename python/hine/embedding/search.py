@@ -9,10 +9,7 @@ import numpy as np
 from hine import _core
 from hine._utils.arrays import Floats, Rows, scale_to_unit_length
 from hine._utils.display import Printable, format_table
-from hine._utils.parameters import (
-    Integer,
-    require,
-)
+from hine._utils.parameters import Integer, require
 from hine.graph.nodes import Nodes
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from hine.embedding import Embedding
 from hine.errors import InputError
+from hine.graph import Graph
 from hine.graph.labels import Labels, find_rows, label_lists
 from hine.models import Estimator
 from hine.models.hine import HINE
@@ -23,12 +24,6 @@ def embedding_of(source: Embedding | Estimator) -> Embedding:
     return source
 
 
-def require_finite(embedding: Embedding) -> None:
-    """Refuse vectors that hold NaN or an infinity."""
-    if not embedding.is_finite():
-        raise InputError("the vectors hold numbers that are not finite")
-
-
 def require_unseen(fitted: Embedding | Estimator, labels: Labels) -> None:
     """Refuse to score a model on labels that supervised its fit, or its warm start."""
     if isinstance(fitted, HINE) and len(fitted.labelled_rows_):
@@ -38,3 +33,13 @@ def require_unseen(fitted: Embedding | Estimator, labels: Labels) -> None:
                 f"the model was fitted with the labels of {seen:,} of these nodes, "
                 "so they would leak: score it on other nodes' labels only"
             )
+
+
+def require_held_out(fitted: Embedding | Estimator, test: Graph) -> None:
+    """Refuse to score a model on links that it was fitted on."""
+    embedding = embedding_of(fitted)
+    if embedding.fitted_on and embedding.fitted_on.holds_many(embedding.nodes, test):
+        raise InputError(
+            "the model was fitted on many of the test links, so they would leak: "
+            "fit it on the training part alone"
+        )

@@ -11,12 +11,7 @@ import numpy as np
 from hine._core import ThreadPool
 from hine._utils.arrays import Doubles, Mask, one_blas_thread
 from hine._utils.display import progress
-from hine._utils.parameters import (
-    Integer,
-    OneOf,
-    require,
-    require_share,
-)
+from hine._utils.parameters import Integer, OneOf, require, require_share
 from hine.embedding import Embedding
 from hine.errors import InputError, ParameterError
 from hine.evaluate.checks import embedding_of, require_unseen

@@ -7,10 +7,7 @@ import warnings
 import numpy as np
 
 from hine._utils.display import progress
-from hine._utils.parameters import (
-    Integer,
-    require,
-)
+from hine._utils.parameters import Integer, require
 from hine.embedding import Embedding
 from hine.errors import InputError
 from hine.evaluate.checks import embedding_of, require_unseen

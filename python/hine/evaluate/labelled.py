@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -10,28 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hine._utils.arrays import Doubles, Mask, centred_units
-from hine._utils.parameters import (
-    OneOf,
-    require,
-)
+from hine._utils.parameters import OneOf, require
 from hine.embedding import Embedding
 from hine.errors import InputError
-from hine.graph.labels import Labels, find_rows, indicators, label_lists
+from hine.graph.labels import Labels, find_rows, indicators, match_labels, require_found
 from hine.graph.nodes import Nodes
 
 Missing: TypeAlias = Literal["error", "zeros", "drop"]
 MISSING = ("error", "zeros", "drop")
-
-
-def require_found(
-    rows: NDArray[np.int64], wanted: Iterable[Hashable], what: str, advice: str
-) -> None:
-    """Raise `InputError`, naming a few of them, if some of the `wanted` nodes have no row."""
-    if absent := [node for node, row in zip(wanted, rows, strict=True) if row < 0]:
-        raise InputError(
-            f"{len(absent):,} of the {len(rows):,} {what} have no vector, such as "
-            f"{', '.join(map(repr, absent[:3]))}; {advice}"
-        )
 
 
 def vectors_at(embedding: Embedding, rows: NDArray[np.integer]) -> Doubles:
@@ -60,12 +45,11 @@ class Labelled:
     ) -> Labelled:
         """Find the labelled nodes among `nodes`, optionally those of one type."""
         require("missing", missing, OneOf(*MISSING))
-        lists = label_lists(labels)
-        ids = sorted(lists, key=str)
-        rows = find_rows(nodes, ids)
+        lists, rows = match_labels(nodes, labels)
+        ids = list(lists)
         if missing == "error" or (rows < 0).all():
             advice = "check the ids, or set missing to 'zeros' to score them or 'drop' to skip them"
-            require_found(rows, ids, "labelled nodes", advice)
+            require_found(rows, ids, "labelled nodes have no vector", advice)
         absent = int(np.count_nonzero(rows < 0))
         if type is None:
             kept = (rows >= 0) | (missing == "zeros")
@@ -73,10 +57,6 @@ class Labelled:
             raise InputError("a node with no vector has no known type: set missing to 'drop'")
         else:
             kept = np.isin(rows, nodes.of_type(type))
-        found = rows[rows >= 0]
-        if len(np.unique(found)) < len(found):
-            repeated = nodes.ids[np.bincount(found).argmax()]
-            raise InputError(f"the labels name the node {repeated!r} in two ways")
         truth, _ = indicators([lists[ids[at]] for at in np.flatnonzero(kept)])
         if truth.shape[1] < 2:
             among = "" if type is None else f" of the type {type!r}"
@@ -89,7 +69,7 @@ class Labelled:
         rows = find_rows(embedding.nodes, nodes.ids[wanted])
         if missing != "zeros" or (rows < 0).all():
             advice = "methods must be compared on the same nodes, so set missing to 'zeros'"
-            require_found(rows, nodes.ids[wanted], "labelled nodes", advice)
+            require_found(rows, nodes.ids[wanted], "labelled nodes have no vector", advice)
         vectors = np.zeros((len(nodes), embedding.dim), np.float32)
         vectors[wanted] = vectors_at(embedding, rows)
         return Embedding(nodes, vectors), int(np.count_nonzero(rows < 0))

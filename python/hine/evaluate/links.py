@@ -9,18 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hine._utils.arrays import Doubles, Mask, row_blocks
-from hine._utils.parameters import (
-    OneOf,
-    require,
-)
+from hine._utils.parameters import OneOf, require
 from hine.embedding import Embedding
 from hine.errors import InputError
-from hine.evaluate.checks import embedding_of
-from hine.evaluate.labelled import Missing, require_found, vectors_at
+from hine.evaluate.checks import embedding_of, require_held_out
+from hine.evaluate.labelled import Missing, vectors_at
 from hine.evaluate.results import Results, Row
 from hine.evaluate.split import LinkSplit, split_links
 from hine.graph import Graph
-from hine.graph.labels import find_rows
+from hine.graph.labels import find_rows, require_found
 from hine.models import Estimator
 
 ALL = "(all)"
@@ -70,6 +67,7 @@ def score_split(
         "(mean)" is the mean of their rows, and "(all)" ranks all their pairs together.
     """
     require("missing", missing, OneOf("error", "zeros"))
+    require_held_out(fitted, split.held_out)
     embedding = embedding_of(fitted)
     parts = (split.held_out, split.non_edges)
     sources, targets = np.hstack([_end_rows(embedding, part, missing) for part in parts])
@@ -148,7 +146,7 @@ def _end_rows(embedding: Embedding, pairs: Graph, missing: Missing) -> NDArray[n
     rows[used] = find_rows(embedding.nodes, pairs.ids[used])
     if missing == "error" or (rows < 0).all():
         advice = "check the ids, or set missing to 'zeros'"
-        require_found(rows[used], pairs.ids[used], "nodes of the test pairs", advice)
+        require_found(rows[used], pairs.ids[used], "nodes of the test pairs have no vector", advice)
     return rows[ends]
 
 

@@ -11,8 +11,9 @@ from hine import _core
 from hine._utils.arrays import Doubles, scale_to_unit_length
 from hine._utils.display import format_table, progress
 from hine.embedding import Embedding
+from hine.embedding.embedding import require_finite
 from hine.errors import InputError
-from hine.evaluate.checks import embedding_of, require_finite
+from hine.evaluate.checks import embedding_of, require_held_out
 from hine.graph import Graph
 from hine.models import Estimator
 from hine.models.knowledge.translation import TranslationModel, match_triples
@@ -79,6 +80,7 @@ def rank_triples(
     known : Graph or list of Graphs
         Other true triples, such as the validation split.
     """
+    require_held_out(model, test)
     if isinstance(model, TranslationModel):
         entities, relations, facts = model.embedding_, model.relations_, [model.triples_]
         scorer = model.scorer()

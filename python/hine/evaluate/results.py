@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,8 +12,9 @@ import numpy as np
 
 from hine._utils.display import format_table
 from hine._utils.files import PathLike, check_writable, write_whole
+from hine._utils.text import as_plain_text
 from hine.errors import OutputError, ParameterError
-from hine.tables.writing import guard
+from hine.io.table.writing import csv_lines
 
 Row: TypeAlias = dict[str, Any]
 HEADINGS = {
@@ -83,7 +82,9 @@ class Results:
         return [format_table([HEADINGS.get(column, column) for column in columns], cells)]
 
     def __repr__(self) -> str:
-        return "\n\n".join(["\n".join([self.title, *self.notes]), *self._tables()])
+        return "\n\n".join(
+            ["\n".join(map(as_plain_text, [self.title, *self.notes])), *self._tables()]
+        )
 
     def to_json(self) -> str:
         """Return the title, notes, settings and rows as a JSON object."""
@@ -91,12 +92,8 @@ class Results:
 
     def to_csv(self) -> str:
         """Return the rows as CSV, each followed by the settings."""
-        text = io.StringIO()
-        writer = csv.DictWriter(text, [*self._columns(), *self.settings], lineterminator="\n")
-        writer.writeheader()
-        for row in self.rows:
-            writer.writerow({name: _inert(cell) for name, cell in (row | self.settings).items()})
-        return text.getvalue()
+        rows, names = [row | self.settings for row in self.rows], [*self._columns(), *self.settings]
+        return "".join(csv_lines({name: [row.get(name) for row in rows] for name in names}))
 
     @staticmethod
     def check_savable(path: PathLike) -> None:
@@ -111,7 +108,3 @@ class Results:
         text = self.to_csv() if Path(path).suffix.lower() == ".csv" else self.to_json()
         with write_whole(path) as draft:
             draft.write_text(text, "utf-8")
-
-
-def _inert(cell: Any) -> Any:
-    return guard([cell])[0] if isinstance(cell, str) else cell

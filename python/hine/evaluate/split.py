@@ -10,11 +10,7 @@ from numpy.typing import NDArray
 
 from hine._utils import limits
 from hine._utils.arrays import Mask, Rows
-from hine._utils.parameters import (
-    Integer,
-    require,
-    require_share,
-)
+from hine._utils.parameters import Integer, require, require_share
 from hine.errors import InputError
 from hine.graph import Graph, require_graph
 

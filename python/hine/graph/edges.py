@@ -3,15 +3,55 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hine._utils.arrays import Codes, Doubles, Floats, Mask, Rows, as_objects, row_blocks
-from hine._utils.categorical import Categorical
+from hine import _core
+from hine._utils import limits
+from hine._utils.arrays import Codes, Doubles, Floats, Rows, row_blocks
 from hine.errors import InputError
 from hine.graph.nodes import Nodes
+
+Edges: TypeAlias = tuple[Rows, Rows, Codes, Doubles | None]
+"""The sources, the targets, the relations' codes, and the weights unless all are 1."""
+
+
+def checked(
+    nodes: Nodes,
+    ends: tuple[ArrayLike, ArrayLike],
+    weights: ArrayLike | None,
+    relations: tuple[ArrayLike | None, Sequence[str]],
+    is_directed: bool,
+) -> tuple[Edges, tuple[str, ...]]:
+    """Return the arguments of `Graph` as sorted edges with no repeats, and the relations' names."""
+    sources = checked_indices(ends[0], len(nodes), "source")
+    targets = checked_indices(ends[1], len(nodes), "target")
+    limits.require_at_most(len(sources), limits.MAX_EDGES, "edges")
+    if len(sources) != len(targets):
+        raise InputError("there must be as many sources as targets")
+    given, names = relations
+    if given is None:
+        given, names = type_pairs(nodes, sources, targets, ordered=is_directed)
+    limits.require_at_most(len(names), limits.MAX_RELATIONS, "relations")
+    if len(set(names)) < len(names):
+        raise InputError("two relations have the same name")
+    codes = checked_indices(given, len(names), "relation", np.uint16)
+    values = None if weights is None else checked_weights(weights)
+    if len(codes) != len(sources) or (values is not None and len(values) != len(codes)):
+        raise InputError(f"{len(sources):,} edges need as many relations and weights")
+    edges = _core.graph.merge(_core.ThreadPool(), (len(nodes), sources, targets, codes, values))
+    with np.errstate(over="ignore"):
+        if edges[3] is not None and not np.isfinite(edges[3].sum()):
+            raise InputError("the weights add up to more than a float can hold")
+    return edges, tuple(names)
+
+
+def count_codes(codes: Codes, names: Sequence[str]) -> dict[str, int]:
+    """Return how often each name's code occurs, leaving out those that never do."""
+    counts = np.bincount(codes, minlength=len(names)).tolist()
+    return {name: count for name, count in zip(names, counts, strict=True) if count}
 
 
 def checked_indices(
@@ -63,27 +103,13 @@ def type_pairs(
     return np.searchsorted(found, pairs), labels
 
 
-def directions(
-    relations: Categorical | None, flags: Mask
-) -> tuple[Categorical | None, bool | list[str]]:
-    """Return the relations, and which are directed, given a flag for each edge."""
-    if flags.all() or not flags.any():
-        return relations, bool(flags.any())
-    if relations is None:
-        relations = Categorical(flags.astype(np.uint32), as_objects(["undirected", "directed"]))
-    directed = np.unique(relations.codes[flags])
-    for code in np.intersect1d(directed, relations.codes[~flags]):
-        raise InputError(
-            f"the relation {relations.values[code]!r} has both directed and undirected edges: "
-            "say which it is with --directed or --undirected (directed= in Python)"
-        )
-    return relations, relations.values[directed].tolist()
-
-
 def relation_totals(
-    edges: tuple[Rows, Rows, Codes, Doubles | None], count: int, node_factors: Floats | None
+    edges: Edges, count: int, node_factors: Floats | None
 ) -> tuple[Doubles, Doubles]:
-    """Return the size and the total weight of `count` relations. See `Graph.relation_totals`."""
+    """Return the size and the total weight of `count` relations.
+
+    With `node_factors`, an edge counts as the product of its ends' factors, and not as 1.
+    """
     sources, targets, codes, weights = edges
     sizes, totals = np.zeros(count), np.zeros(count)
     for block in row_blocks(len(codes)):

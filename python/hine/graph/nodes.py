@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hine._utils import limits
-from hine._utils.arrays import Codes, Mask, Objects, Rows, as_objects
+from hine._utils.arrays import Codes, Doubles, Mask, Objects, Rows, as_objects
 from hine.errors import InputError, OutputError, UnknownNodeError
 
 DEFAULT_TYPE = "node"
@@ -46,6 +46,8 @@ class Nodes:
     ----------
     ids : array of objects
         The keys; or ``"type:key"`` for every node, when one key occurs in two types.
+    attributes : dict
+        Numbers that describe the nodes, such as a year: an array for each name, NaN where unknown.
     """
 
     def __init__(
@@ -67,6 +69,7 @@ class Nodes:
             self.type_codes, self.type_names = encode_labels(types, "node types")
         else:
             self.type_codes, self.type_names = np.asarray(types, np.uint16), tuple(type_names)
+        self.attributes: dict[str, Doubles] = {}
         self.given_names = None if names is None else as_objects(names)
         if len(self.type_codes) != len(self) or (
             names is not None and len(self.names) != len(self)
@@ -118,6 +121,12 @@ class Nodes:
             raise OutputError(f"two different ids would both be written as {same!r}")
         return texts
 
+    def references(self) -> list[Hashable]:
+        """Return what finds each of these nodes among others: its (type, key), or else its id."""
+        if self.type_names == (DEFAULT_TYPE,):
+            return list(self.ids)
+        return list(zip(self.types, self.keys, strict=True))
+
     def take(self, rows: NDArray[np.integer] | Mask) -> Nodes:
         """Return the nodes in `rows`, with their ids unchanged."""
         names = None if self.given_names is None else self.given_names[rows]
@@ -125,6 +134,7 @@ class Nodes:
         taken = Nodes(self.keys[rows], codes, names, type_names=self.type_names, distinct=True)
         if self.ids is not self.keys:
             taken.ids = self.ids[rows]
+        taken.attributes = {name: values[rows] for name, values in self.attributes.items()}
         return taken
 
     def of_type(self, types: str | Iterable[str] | None) -> Rows:
@@ -173,6 +183,10 @@ class Nodes:
                 return row
         return -1
 
+    def rows_of_ids(self, ids: Iterable[Hashable]) -> NDArray[np.int64]:
+        """Return the row of the node with each id, or -1."""
+        return np.fromiter(map(self._row_of_id.get, ids, repeat(-1)), np.int64)
+
     def match(self, other: Nodes) -> NDArray[np.int64]:
         """Return the row here of each of the `other` nodes, or -1.
 
@@ -181,8 +195,7 @@ class Nodes:
         """
         if {self._key_kinds, other._key_kinds} == {frozenset([int]), frozenset([str])}:
             return self._as_text().match(other._as_text())
-        found = map(self._row_of_id.get, other.ids.tolist(), repeat(-1))
-        rows = np.fromiter(found, np.int64, len(other))
+        rows = self.rows_of_ids(other.ids.tolist())
         types = other.types
         doubtful = rows < 0
         doubtful[~doubtful] = self.take(rows[~doubtful]).types != types[~doubtful]

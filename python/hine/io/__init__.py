@@ -1,7 +1,8 @@
-"""Reading graphs, labels and embeddings from files, and model files."""
+"""Every way in and out: graphs, labels, features, vectors and model files."""
 
-from hine.io.embeddings import read_embedding
-from hine.io.graphs import read_graph
+from hine.io.features import read_features
+from hine.io.graphs.read import read_graph
 from hine.io.labels import read_labels
+from hine.io.vectors import read_embedding
 
-__all__ = ["read_embedding", "read_graph", "read_labels"]
+__all__ = ["read_embedding", "read_features", "read_graph", "read_labels"]

@@ -20,6 +20,7 @@ from hine._utils.arrays import as_objects
 from hine._utils.files import PathLike, read_bytes, write_whole
 from hine.embedding import Embedding
 from hine.errors import InputError, ModelFileError, TooLargeError
+from hine.graph.fingerprint import Fingerprint
 from hine.graph.nodes import Nodes
 
 FORMAT_VERSION = 4
@@ -150,14 +151,14 @@ class _Packer:
             case Csr():
                 return {"csr": self.pack(list(value.__getnewargs__()))}
             case Embedding():
-                return {"embedding": self.pack([value.nodes, value.vectors])}
+                return {"embedding": self.pack([value.nodes, value.vectors, value.fitted_on])}
             case Nodes() if value in self.nodes:
                 return {"same_nodes": self.nodes.index(value)}
             case Nodes():
                 self.nodes.append(value)
                 ids = None if value.ids is value.keys else value.ids
                 parts = [value.keys, value.type_codes, value.given_names, value.type_names, ids]
-                return {"nodes": self.pack(parts)}
+                return {"nodes": self.pack([*parts, value.attributes])}
         raise InputError(
             f"a model file cannot hold {value!r}: use text, numbers or tuples of them as ids"
         )
@@ -190,14 +191,18 @@ class _Unpacker:
             case "csr":
                 return Csr(*self.unpack(parts))
             case "embedding":
-                return Embedding(*self.unpack(parts))
+                nodes, vectors, *fitted_on = self.unpack(parts)
+                embedding = Embedding(nodes, vectors)
+                embedding.fitted_on = Fingerprint(*fitted_on[0]) if any(fitted_on) else None
+                return embedding
             case "same_nodes":
                 return self.nodes[parts]
             case "nodes":
-                keys, codes, names, type_names, ids = self.unpack(parts)
+                keys, codes, names, type_names, ids, *attributes = self.unpack(parts)
                 nodes = Nodes(keys, codes, names, type_names=type_names, distinct=True)
                 if ids is not None:
                     nodes.ids = ids.reshape(len(nodes))
+                nodes.attributes = dict(*attributes)
                 self.nodes.append(nodes)
                 return nodes
         raise ValueError(f"it holds an unknown kind of value, {kind!r}")

@@ -6,7 +6,7 @@ import importlib
 import inspect
 from functools import cache
 
-from hine._utils.files import PathLike
+from hine._utils.files import PathLike, mark_as_read
 from hine.embedding import Embedding
 from hine.errors import ModelFileError, ParameterError
 from hine.io.model_file import read_model_file
@@ -55,6 +55,7 @@ def load(path: PathLike) -> Estimator:
         If the file is damaged, or comes from a newer version of hine.
     """
     content = read_model_file(path)
+    mark_as_read(path)
     try:
         model = method(content["method"])(**content["parameters"])
         model.check_params()

@@ -8,15 +8,13 @@ from contextlib import contextmanager
 from typing import Any, Self
 
 from hine._utils import limits
+from hine._utils.advice import warn
 from hine._utils.files import PathLike
-from hine._utils.parameters import (
-    Integer,
-    Parameterised,
-    param,
-)
+from hine._utils.parameters import Integer, Parameterised, param
 from hine.embedding import Embedding
 from hine.errors import DivergedError, InputError, NotFittedError, ParameterError
 from hine.graph import Graph, require_graph
+from hine.graph.fingerprint import Fingerprint
 from hine.io.model_file import write_model_file
 from hine.models import backend as backends
 from hine.models.backend import Backend, Client, DistributedGraph
@@ -59,6 +57,9 @@ class Estimator(Parameterised, ABC):
     )
 
     embedding_: Embedding = saved("embedding_")
+
+    _ignores_direction = False
+    _uses_features = False
 
     @abstractmethod
     def fit(self, graph: Graph, y: Any = None, /) -> Self:
@@ -159,6 +160,8 @@ class Estimator(Parameterised, ABC):
                     self.out_ = str(out)
                 elif not self.embedding_.is_finite():
                     raise DivergedError(f"{type(self).__name__} diverged: lower its learning rate")
+                elif isinstance(graph, Graph):
+                    self.embedding_.fitted_on = Fingerprint.of(graph)
         except BaseException:
             self.__dict__ = before
             raise
@@ -179,6 +182,10 @@ class Estimator(Parameterised, ABC):
             )
         if not graph.n_edges:
             raise InputError("the graph has no edges")
+        if self._ignores_direction and isinstance(graph, Graph) and graph.report.directed_by_user:
+            warn(f"{type(self).__name__} ignores direction: its vectors read each edge both ways")
+        if not self._uses_features and isinstance(graph, Graph) and graph.features:
+            warn(f"{type(self).__name__} ignores the nodes' features; HINE uses them")
         if not on_workers:
             result = 4 * self.dim * graph.n_nodes
             needed = (

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import time
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,20 @@ from hine._utils.files import PathLike, check_writable
 from hine._utils.parameters import Parameterised
 from hine.errors import ModelFileError
 from hine.io.model_file import read_model_file, write_model_file
+
+_kept: ContextVar[list[PathLike] | None] = ContextVar("kept_checkpoints", default=None)
+
+
+@contextmanager
+def keeping_checkpoints() -> Iterator[None]:
+    """Keep each fit's last state until this context ends well, with the results saved."""
+    token = _kept.set(paths := list[PathLike]())
+    try:
+        yield
+    finally:
+        _kept.reset(token)
+    for path in paths:
+        Path(path).unlink(missing_ok=True)
 
 
 class Checkpoint:
@@ -56,16 +72,21 @@ class Checkpoint:
             )
         return dict(content["state"])
 
-    def offer(self, state: Mapping[str, Any]) -> None:
-        """Save `state` if it is time to."""
+    def offer(self, state: Mapping[str, Any], *, is_last: bool) -> None:
+        """Save `state` if it is time to, or if it is the last and is to be kept."""
         if self._path is None:
             return
         cost = sum(getattr(value, "nbytes", 0) for value in state.values()) / self._BYTES_PER_SECOND
-        if time.monotonic() - self._last >= max(self.LEAST_SECONDS, self.PATIENCE * cost):
+        is_due = time.monotonic() - self._last >= max(self.LEAST_SECONDS, self.PATIENCE * cost)
+        if is_due or (is_last and _kept.get() is not None):
             write_model_file(self._path, {"job": repr(self._job), "state": state})
             self._last = time.monotonic()
 
     def delete(self) -> None:
         """Remove the file, once the fit's result is safe."""
-        if self._path is not None:
+        if self._path is None:
+            return
+        if (kept := _kept.get()) is None:
             Path(self._path).unlink(missing_ok=True)
+        else:
+            kept.append(self._path)

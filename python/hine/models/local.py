@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shutil
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -45,6 +47,8 @@ class LocalBackend(ExitStack):
         if self._out is not None:
             if Path(self._out).suffix != ".npy":
                 raise OutputError(f"cannot map {self._out}: its name must end in .npy")
+            if sys.platform == "win32":
+                raise OutputError(f"cannot map {self._out}: Windows cannot rename a mapped file")
             self._draft = self.enter_context(write_whole(self._out))
         return self
 
@@ -103,8 +107,6 @@ class LocalBackend(ExitStack):
         shape = self.adjacency.shape[0], width
         if self._out is None:
             return aligned_zeros(*shape)
-        import shutil
-
         # A full disk would otherwise end the process at some later write to the map.
         if (size := 4 * shape[0] * width) > shutil.disk_usage(self._draft.parent).free:
             raise OutputError(f"cannot write {self._out}: the disk lacks {size / 1e9:,.1f} GB")

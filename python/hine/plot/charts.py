@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from hine.embedding.projection import COLOURS
 from hine.errors import InputError
 from hine.evaluate import Comparison
 from hine.evaluate.results import HEADINGS, Row, format_cell, grouped
-from hine.layout import COLOURS
 from hine.models import Estimator
 from hine.plot.picture import MUTED, Picture, dress, literal
 

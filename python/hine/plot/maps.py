@@ -10,9 +10,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
 from hine.embedding import Embedding
+from hine.embedding.projection import GREY, Groups, labels_by_row, lay_out, sample_rows
 from hine.evaluate.checks import embedding_of
 from hine.graph.labels import Labels
-from hine.layout import GREY, Groups, labels_by_row, lay_out, sample_rows
 from hine.models import Estimator
 from hine.plot.picture import INK, MUTED, Picture, literal
 

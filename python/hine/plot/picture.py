@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from hine._utils.display import shorten
 from hine._utils.files import PathLike, check_writable, write_whole
+from hine._utils.text import shorten
 from hine.errors import OutputError
 
 INK, MUTED, RULE = "#1d2430", "#5d6675", "#dfe3e9"

@@ -11,14 +11,11 @@ import numpy as np
 from hine import _core
 from hine._utils.arrays import Floats, Rows, scale_to_unit_length
 from hine._utils.display import progress
-from hine._utils.parameters import (
-    Integer,
-    require,
-)
+from hine._utils.parameters import Integer, require
 from hine.embedding import Embedding, Ranking
+from hine.embedding.projection import Groups, labels_by_row, lay_out, sample_rows
 from hine.evaluate.checks import embedding_of
 from hine.graph.labels import Labels
-from hine.layout import Groups, labels_by_row, lay_out, sample_rows
 from hine.models import Estimator
 from hine.models.hine import HINE, Dimension
 

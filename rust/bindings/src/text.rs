@@ -6,7 +6,7 @@ use hine_core::Error;
 use hine_core::error::ensure_below;
 use hine_core::text::dictionary::Dictionary;
 use hine_core::text::tokenizer::Dialect;
-use hine_core::text::{numbers, scanner};
+use hine_core::text::{joining, numbers, scanner};
 use numpy::prelude::*;
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -53,12 +53,22 @@ impl Scanner {
         lines_before: u32,
         widths: (usize, usize),
         groups: Vec<Vec<usize>>,
-        numbers: (Vec<usize>, String, Option<char>),
-        comments: Option<bool>,
+        numbers: (Vec<usize>, String, Option<char>, bool),
+        marks: (Option<bool>, bool),
     ) -> PyResult<Self> {
-        let (dialect, (numbers, number_name, decimal)) = (dialect(parts)?, numbers);
-        let schema =
-            scanner::Schema { dialect, widths, groups, numbers, number_name, decimal, comments };
+        let (dialect, (numbers, number_name, decimal, allows_missing)) = (dialect(parts)?, numbers);
+        let (comments, trusts_quotes) = marks;
+        let schema = scanner::Schema {
+            dialect,
+            widths,
+            groups,
+            numbers,
+            number_name,
+            decimal,
+            allows_missing,
+            trusts_quotes,
+            comments,
+        };
         scanner::Scanner::new(schema, lines_before).map(Self).map_err(raise)
     }
 
@@ -190,7 +200,33 @@ fn format_rows<'py>(
     Ok(pieces.iter().map(|piece| PyBytes::new(py, piece)).collect())
 }
 
+/// Writes rows whose columns are codes into lists of texts.
+#[pyclass(module = "hine._core.text", frozen)]
+struct CellWriter(Vec<joining::Cells>);
+
+#[pymethods]
+impl CellWriter {
+    #[new]
+    fn new(columns: Vec<Vec<PyBackedStr>>) -> Self {
+        Self(columns.iter().map(|texts| joining::Cells::new(texts)).collect())
+    }
+
+    fn join<'py>(
+        &self,
+        py: Python<'py>,
+        pool: &ThreadPool,
+        codes: Vec<PyReadonlyArray1<u32>>,
+        delimiter: char,
+    ) -> PyResult<Vec<Bound<'py, PyBytes>>> {
+        let codes = codes.iter().map(slice).collect::<PyResult<Vec<_>>>()?;
+        let delimiter = dialect((delimiter, None, None))?.delimiter;
+        let pieces = pool.run(py, |job| joining::join_rows(&self.0, &codes, delimiter, job))?;
+        Ok(pieces.iter().map(|piece| PyBytes::new(py, piece)).collect())
+    }
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<CellWriter>()?;
     module.add_class::<Numbering>()?;
     module.add_class::<Scanner>()?;
     module.add_function(wrap_pyfunction!(format_rows, module)?)?;

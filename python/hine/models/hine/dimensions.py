@@ -14,11 +14,9 @@ from numpy.typing import NDArray
 
 from hine._core import Csr
 from hine._utils.arrays import Doubles, Floats
-from hine._utils.display import Printable, format_table, shorten
-from hine._utils.parameters import (
-    Integer,
-    require,
-)
+from hine._utils.display import Printable, format_table
+from hine._utils.parameters import Integer, require
+from hine._utils.text import shorten
 from hine.embedding import Ranking
 from hine.graph.nodes import Nodes
 

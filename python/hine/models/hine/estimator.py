@@ -14,14 +14,7 @@ from hine._core import Csr, ThreadPool
 from hine._utils import limits
 from hine._utils.arrays import Doubles, Floats, Rows
 from hine._utils.files import PathLike
-from hine._utils.parameters import (
-    BOOLEAN,
-    Integer,
-    Number,
-    OneOf,
-    param,
-    require,
-)
+from hine._utils.parameters import BOOLEAN, Integer, Number, OneOf, param, require
 from hine._utils.sparse import dense_rows, densify, take_rows
 from hine.embedding import Embedding, Ranking
 from hine.errors import InputError, NotFittedError, ParameterError
@@ -139,6 +132,9 @@ class HINE(Estimator):
     damping_: tuple[float, float] = saved("damping_")
     labelling_: dict[str, Any] | None = saved("labelling_")
     labelled_rows_: Rows = saved("labelled_rows_")
+
+    _ignores_direction = True
+    _uses_features = True
 
     @classmethod
     def paper(cls, **changes: Any) -> Self:

@@ -9,11 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hine._utils.arrays import Floats, scale_to_unit_length
-from hine._utils.display import Printable, format_table, shorten
-from hine._utils.parameters import (
-    Integer,
-    require,
-)
+from hine._utils.display import Printable, format_table
+from hine._utils.parameters import Integer, require
+from hine._utils.text import shorten
 from hine.embedding import Ranking
 from hine.graph.nodes import Nodes
 from hine.models.hine.dimensions import Components, Dimension

@@ -61,7 +61,7 @@ def sample_posterior(
         advance(sampler.sweep.index)
         while (index := sampler.sweep.index) < sampler.sweeps:
             sampler.step(backend.distribute(labels.classes(len(nodes), index)) if labels else types)
-            checkpoint.offer(sampler.state())
+            checkpoint.offer(sampler.state(), is_last=sampler.sweep.index >= sampler.sweeps)
             advance(1)
 
     counts, sweep, history = sampler.chain.counts(dim), sampler.sweep, sampler.history

@@ -13,7 +13,7 @@ from hine._utils import limits
 from hine._utils.arrays import Codes, Mask, Rows
 from hine._utils.sparse import stack_rows, take_rows
 from hine.errors import InputError, ParameterError
-from hine.graph.labels import Labels, find_rows, indicators, label_lists
+from hine.graph.labels import Labels, indicators, match_labels, require_found
 from hine.graph.nodes import Nodes
 
 if TYPE_CHECKING:
@@ -80,13 +80,8 @@ class KnownLabels:
     @classmethod
     def match(cls, nodes: Nodes, labels: Labels) -> KnownLabels:
         """Find the labelled nodes among `nodes`."""
-        lists = label_lists(labels)
-        rows = find_rows(nodes, lists)
-        if absent := [node for node, row in zip(lists, rows, strict=True) if row < 0]:
-            examples = ", ".join(map(repr, absent[:3]))
-            raise InputError(
-                f"{len(absent):,} labelled nodes are not in the graph, such as {examples}"
-            )
+        lists, rows = match_labels(nodes, labels)
+        require_found(rows, lists, "labelled nodes are not in the graph")
         truth, names = indicators([*lists.values()])
         if len(names) < 2:
             raise InputError("the labels must have at least two classes")

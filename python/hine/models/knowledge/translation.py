@@ -14,13 +14,7 @@ from hine import _core
 from hine._utils import limits
 from hine._utils.arrays import Codes, Floats, Mask, Rows, scale_to_unit_length
 from hine._utils.display import progress
-from hine._utils.parameters import (
-    Integer,
-    Number,
-    OneOf,
-    param,
-    require,
-)
+from hine._utils.parameters import Integer, Number, OneOf, param, require
 from hine.embedding import Embedding, Ranking
 from hine.errors import DivergedError, InputError
 from hine.graph import Graph, require_graph

@@ -103,7 +103,8 @@ def train_on_walks(
             key = corpus.seed, Purpose.TRAINING, len(losses)
             step = rule.during(len(losses), passes)
             losses.append(rule.mean_loss(trainer.train(pool, vectors, contexts, walks, step, key)))
-            checkpoint.offer({"vectors": vectors, "contexts": contexts, "losses": losses})
+            state = {"vectors": vectors, "contexts": contexts, "losses": losses}
+            checkpoint.offer(state, is_last=len(losses) == passes)
             advance(1)
     # Windows are symmetric, so both tables learn the same from noise of their own, which their sum
     # averages. A context leaves zero when its node is first met.

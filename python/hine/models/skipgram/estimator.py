@@ -9,13 +9,7 @@ import numpy as np
 
 from hine._core import ThreadPool
 from hine._utils.arrays import Doubles, Floats, scale_to_unit_length
-from hine._utils.parameters import (
-    BOOLEAN,
-    Integer,
-    Number,
-    OneOf,
-    param,
-)
+from hine._utils.parameters import BOOLEAN, Integer, Number, OneOf, param
 from hine.embedding import Embedding
 from hine.errors import InputError, ParameterError
 from hine.graph import Graph, require_graph

@@ -10,13 +10,7 @@ from numpy.typing import NDArray
 from hine import _core
 from hine._utils.arrays import Floats, scale_to_unit_length
 from hine._utils.files import PathLike
-from hine._utils.parameters import (
-    BOOLEAN,
-    Integer,
-    Number,
-    OneOf,
-    param,
-)
+from hine._utils.parameters import BOOLEAN, Integer, Number, OneOf, param
 from hine.embedding import Embedding
 from hine.errors import ParameterError
 from hine.graph import Graph

@@ -59,7 +59,7 @@ def train_on_edges(
                 for order in orders
             ]
             losses.append(_total_loss(orders, sgd.run(rounds)))
-            checkpoint.offer(sgd.state() | {"losses": losses})
+            checkpoint.offer(sgd.state() | {"losses": losses}, is_last=len(losses) == passes)
             advance(1)
     return sgd.finish(orders), losses
 

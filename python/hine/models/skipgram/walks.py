@@ -14,12 +14,7 @@ from hine._core.skipgram import Walker
 from hine._utils import limits
 from hine._utils.arrays import Codes, Rows
 from hine._utils.files import PathLike
-from hine._utils.parameters import (
-    BOOLEAN,
-    Integer,
-    Number,
-    param,
-)
+from hine._utils.parameters import BOOLEAN, Integer, Number, param
 from hine.graph import Graph, require_graph
 from hine.models.base import saved
 from hine.models.local import LocalBackend

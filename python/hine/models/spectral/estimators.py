@@ -13,11 +13,7 @@ from hine import _core
 from hine._utils import limits
 from hine._utils.arrays import Doubles, Floats, Rows, aligned_zeros
 from hine._utils.display import progress
-from hine._utils.parameters import (
-    Integer,
-    Number,
-    param,
-)
+from hine._utils.parameters import Integer, Number, param
 from hine._utils.svd import randomised_svd, sketch_width, sparse_product, svd_memory
 from hine.embedding import Embedding
 from hine.graph import Graph
@@ -45,6 +41,8 @@ class GraRep(Estimator):
     steps: int = param(4, "The longest walk.", Integer(1, 64))
     negatives: int = param(1, "Negatives for each positive sample.", Integer(1, 10**6))
     iterations: int = param(3, _ITERATIONS, Integer(0, 100))
+
+    _ignores_direction = True
 
     def fit(self, graph: Graph, y: Any = None) -> Self:
         """Embed `graph`, once a sample of its matrices' columns shows that they fit in memory.

@@ -4,6 +4,7 @@
 //! decoded, with `\n` as its only line end.
 
 pub mod dictionary;
+pub mod joining;
 pub mod numbers;
 pub mod scanner;
 pub mod tokenizer;

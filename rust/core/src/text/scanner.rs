@@ -24,6 +24,10 @@ pub struct Schema {
     /// What messages call the numbers.
     pub number_name: String,
     pub decimal: Option<char>,
+    /// Whether an empty number, or `NA`, is NaN and not an error.
+    pub allows_missing: bool,
+    /// Whether a quoted cell may hold lines that would also fit the table as rows.
+    pub trusts_quotes: bool,
     /// Whether a row that starts with `#` or `%` is a comment. By default it is one unless it fits.
     pub comments: Option<bool>,
 }
@@ -68,6 +72,9 @@ pub struct Scanner {
     /// Rows with their lines. Each other row is on the line after the row before it.
     jumps: Vec<(usize, u64)>,
     unread: Vec<u8>,
+    /// The length of `unread` at which to try it again. Doubling it keeps the time linear where a
+    /// quote is never closed.
+    retry_at: usize,
 }
 
 impl Scanner {
@@ -79,6 +86,7 @@ impl Scanner {
             counts: Counts { lines: lines_before.into(), ..Counts::default() },
             jumps: Vec::new(),
             unread: Vec::new(),
+            retry_at: 0,
             schema,
         })
     }
@@ -94,9 +102,13 @@ impl Scanner {
     pub fn feed(&mut self, more: &str, job: &Job) -> Result<Block> {
         let mut text = std::mem::take(&mut self.unread);
         text.extend(if more.is_empty() { b"\n" } else { more.as_bytes() });
-        let whole_lines = text.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
         let mut block = Block::default();
         block.codes.resize(self.dictionaries.len(), Vec::new());
+        if text.len() < self.retry_at.min(LONGEST_ROW) && !more.is_empty() {
+            self.unread = text;
+            return Ok(block);
+        }
+        let whole_lines = text.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
         let read = self.read(&text[..whole_lines], &mut block, job)?;
         text.drain(..read);
         if text.len() > LONGEST_ROW || (more.is_empty() && !text.is_empty()) {
@@ -106,7 +118,7 @@ impl Scanner {
             };
             return Err(Error::Line(self.counts.lines + 1, cause.to_owned()));
         }
-        self.unread = text;
+        (self.retry_at, self.unread) = (2 * text.len(), text);
         Ok(block)
     }
 
@@ -174,6 +186,13 @@ impl Scanner {
                 continue;
             }
             match schema.dialect.row(rest, &mut row) {
+                Ok(extent) if extent.lines > 1 && schema.swallows_rows(&rest[..extent.bytes]) => {
+                    let cause = format!(
+                        "a quote opens here and closes {} lines on, and each of those lines could be a row",
+                        extent.lines - 1
+                    );
+                    return Err(Error::Line(line + 1, cause));
+                }
                 Ok(extent) => piece.pass(extent),
                 Err(BadQuote::Unclosed) => break,
                 Err(BadQuote::TextAfter) => {
@@ -234,6 +253,15 @@ impl Schema {
             || self.take_numbers(&row, &mut Vec::new()).is_err()
     }
 
+    /// Whether each line of a row would fit the table if its quotes were ordinary characters.
+    #[cold]
+    fn swallows_rows(&self, text: &[u8]) -> bool {
+        let rows = Dialect { escape: None, ..self.dialect }.rows(text, usize::MAX);
+        let widths = self.widths.0.max(2)..=self.widths.1;
+        let fits = |cells: &[Cell]| widths.contains(&cells.len()) || cells.concat().is_empty();
+        !self.trusts_quotes && rows.iter().all(|(_, cells)| fits(cells))
+    }
+
     /// Appends the numbers of a row, or says why it does not fit the table.
     #[inline(always)]
     fn take_numbers(&self, row: &[Cell], out: &mut Vec<f64>) -> std::result::Result<(), String> {
@@ -249,6 +277,9 @@ impl Schema {
             let cell = row.get(column).and_then(|cell| str::from_utf8(cell).ok()).unwrap_or("");
             match numbers::parse(cell, self.decimal) {
                 Some(number) => out.push(number),
+                None if self.allows_missing && matches!(cell, "" | "NA" | "N/A" | "null") => {
+                    out.push(f64::NAN);
+                }
                 None if cell.is_empty() => {
                     return Err(format!("the {} is empty", self.number_name));
                 }

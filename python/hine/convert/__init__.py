@@ -1,1 +1,0 @@
-"""Conversions between other libraries' data and the plain columns that a `Graph` is made of."""
