@@ -3,7 +3,8 @@
 use rand::Rng;
 use rayon::prelude::*;
 
-use super::rows::{Parts, Racing, Rows, ensure_shape, fits_cache};
+use super::rows::{Parts, Rows, ensure_shape, fits_cache};
+use super::shared::{LockFree, Private, Shared};
 use super::step::{Loss, Pair, Rule, Samples, Step};
 use crate::alias::{Alias, below};
 use crate::error::{ensure, ensure_below};
@@ -99,33 +100,23 @@ impl Task<'_> {
             true => Locality { run: 8, reuses_sources: false },
             false => Locality { run: 128, reuses_sources: lock_free },
         };
-        let first = Rows::new(self.first, width);
-        let mut tables = [first, self.second.map_or(first, |second| Rows::new(second, width))];
+        let mut tables = [Some(self.first), self.second];
         let mut loss = Loss::default();
         for visit in &self.visits {
             ensure(visit.counts[0] == 0 || !visit.pairs.is_empty(), "there are no edges to draw")?;
             let chunks = visit.counts[0].max(visit.counts[1]).div_ceil(CHUNK);
-            let train = |[sources, targets]: [Rows; 2], samples: &mut Samples, chunk: usize| {
-                let mut random = stream(visit.key, &[chunk as u64]);
-                let counts =
-                    visit.counts.map(|all| all / chunks + usize::from(chunk < all % chunks));
-                visit.draw(counts, rows, locality, samples, &mut random)?;
-                let negative = || visit.noise.draw(0..rows, random.next_u64()).min(rows - 1) as u32;
-                let loss = Step { sources, targets, rule }.train(job.level, samples, negative);
-                job.advance(counts[0]).map(|()| loss)
-            };
+            let plan = Plan { rows, chunks, locality };
             loss = loss
                 + if lock_free {
-                    let shared = tables.map(Racing);
-                    let train = |samples: &mut _, chunk| {
-                        train(shared.each_ref().map(Racing::rows), samples, chunk)
-                    };
+                    let step = step_on::<LockFree>(&mut tables, width, rule);
+                    let train = |samples: &mut _, at| visit.train(step, plan, at, samples, job);
                     let losses = (0..chunks).into_par_iter().map_init(Samples::default, train);
                     losses.try_reduce(Loss::default, |a, b| Ok(a + b))?
                 } else {
+                    let step = step_on::<Private>(&mut tables, width, rule);
                     let samples = &mut Samples::default();
-                    (0..chunks).try_fold(Loss::default(), |sum, chunk| {
-                        Ok(sum + train(tables, samples, chunk)?)
+                    (0..chunks).try_fold(Loss::default(), |sum, at| {
+                        Ok(sum + visit.train(step, plan, at, samples, job)?)
                     })?
                 };
             tables.reverse();
@@ -134,7 +125,42 @@ impl Task<'_> {
     }
 }
 
+/// The step from the first table to the second, or within the only one.
+fn step_on<'a, C: Shared>(
+    tables: &'a mut [Option<&mut [f32]>; 2],
+    width: usize,
+    rule: Rule,
+) -> Step<'a, C> {
+    let views: Vec<_> = tables.iter_mut().flatten().map(|table| Rows::new(table, width)).collect();
+    Step { sources: views[0], targets: views[views.len() - 1], rule }
+}
+
+/// How a visit to parts of `rows` rows is cut into chunks.
+#[derive(Clone, Copy)]
+struct Plan {
+    rows: usize,
+    chunks: usize,
+    locality: Locality,
+}
+
 impl Visit<'_> {
+    /// Draws one chunk of samples, and trains on it.
+    fn train<C: Shared>(
+        &self,
+        step: Step<C>,
+        Plan { rows, chunks, locality }: Plan,
+        chunk: usize,
+        samples: &mut Samples,
+        job: &Job,
+    ) -> Result<Loss> {
+        let mut random = stream(self.key, &[chunk as u64]);
+        let counts = self.counts.map(|all| all / chunks + usize::from(chunk < all % chunks));
+        self.draw(counts, rows, locality, samples, &mut random)?;
+        let negative = || self.noise.draw(0..rows, random.next_u64()).min(rows - 1) as u32;
+        let loss = step.train(job.level, samples, negative);
+        job.advance(counts[0]).map(|()| loss)
+    }
+
     /// Fills `samples`. The caller's arrays are large and unchecked, so what is drawn is checked.
     fn draw(
         &self,

@@ -10,6 +10,7 @@ mod edges;
 mod expand;
 mod fold;
 mod rows;
+mod shared;
 mod step;
 mod walker;
 mod windows;

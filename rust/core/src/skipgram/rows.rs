@@ -1,9 +1,8 @@
 //! Tables as the SGD step sees them, and the way that nodes are assigned to their parts.
 
-use std::cell::Cell;
-
 use rayon::prelude::*;
 
+use super::shared::Shared;
 use crate::dense::Table;
 use crate::error::{ensure, ensure_below};
 use crate::{Job, Result};
@@ -11,20 +10,27 @@ use crate::{Job, Result};
 /// Floats in a cache line. The width of a table is a multiple of it.
 pub const LINE: usize = 16;
 
-/// A table that one thread may change through any number of copies of this view.
-#[derive(Clone, Copy)]
-pub struct Rows<'a> {
-    cells: &'a [Cell<f32>],
+/// A table that may be changed through any number of copies of this view.
+pub struct Rows<'a, C> {
+    cells: &'a [C],
     pub width: usize,
 }
 
-impl<'a> Rows<'a> {
+impl<C> Clone for Rows<'_, C> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<C> Copy for Rows<'_, C> {}
+
+impl<'a, C: Shared> Rows<'a, C> {
     pub fn new(values: &'a mut [f32], width: usize) -> Self {
-        Self { cells: Cell::from_mut(values).as_slice_of_cells(), width }
+        Self { cells: C::view(values), width }
     }
 
     #[inline(always)]
-    pub fn row(self, row: u32) -> &'a [Cell<f32>] {
+    pub fn row(self, row: u32) -> &'a [C] {
         &self.cells[row as usize * self.width..][..self.width]
     }
 
@@ -32,22 +38,6 @@ impl<'a> Rows<'a> {
     #[inline(always)]
     pub fn with_width(self, width: usize) -> Self {
         Self { width, ..self }
-    }
-}
-
-/// A table that many threads change at once with no locks, as in Hogwild! (Niu et al. 2011).
-pub struct Racing<'a>(pub Rows<'a>);
-
-// SAFETY: this lets threads race on the cells, which is the point of `schedule="async"` and is
-// outside what Rust's memory model defines. What it rests on: the cells are aligned floats, for
-// which any mix of old and new values is valid; no address, length or loop bound is ever computed
-// from one; and the table stays exclusively borrowed until every thread is done. A race can lose
-// an update and nothing else.
-unsafe impl Sync for Racing<'_> {}
-
-impl<'a> Racing<'a> {
-    pub fn rows(&self) -> Rows<'a> {
-        self.0
     }
 }
 

@@ -5,13 +5,13 @@
 //! matrix product. Negatives can then come from any part, whichever part the target is in.
 
 use std::array::from_fn;
-use std::cell::Cell;
 use std::hint::black_box;
 use std::ops::Add;
 
 use fearless_simd::{Level, dispatch, f32x8, f32x16, prelude::*};
 
 use super::rows::{LINE, Rows};
+use super::shared::Shared;
 use crate::simd::{prefetch_row, sigmoid};
 
 /// Pairs, or repelled sources, in one step.
@@ -86,14 +86,21 @@ impl Add for Loss {
 }
 
 /// The tables that a bucket's sources and targets index, which may be one table.
-#[derive(Clone, Copy)]
-pub struct Step<'a> {
-    pub sources: Rows<'a>,
-    pub targets: Rows<'a>,
+pub struct Step<'a, C> {
+    pub sources: Rows<'a, C>,
+    pub targets: Rows<'a, C>,
     pub rule: Rule,
 }
 
-impl Step<'_> {
+impl<C> Clone for Step<'_, C> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<C> Copy for Step<'_, C> {}
+
+impl<C: Shared> Step<'_, C> {
     /// Trains on `samples`, spreading the repulsions evenly among the attractions. Returns the
     /// loss of the first group of each.
     pub fn train(self, level: Level, samples: &Samples, mut negative: impl FnMut() -> u32) -> Loss {
@@ -155,7 +162,7 @@ impl Step<'_> {
             Objective::Logistic => sigmoid(simd, -dots) * weights,
             // Errors are clipped, as in Huber's loss, so that no weight can make a step too long.
             Objective::Squared { penalty } => {
-                self.shrink(pairs, 1.0 - self.rule.rate * penalty);
+                self.shrink(simd, pairs, 1.0 - self.rule.rate * penalty);
                 (weights - dots).max(-1.0).min(1.0)
             }
         };
@@ -171,26 +178,26 @@ impl Step<'_> {
             let (source, target) = (self.sources.row(source), self.targets.row(target));
             for (source, target) in source.chunks_exact(LINE).zip(target.chunks_exact(LINE)) {
                 let (u, v) = (line(simd, source), line(simd, target));
-                store(source, v.mul_add(gain, u));
-                store(target, u.mul_add(gain, v));
+                C::store(simd, source, v.mul_add(gain, u));
+                C::store(simd, target, u.mul_add(gain, v));
             }
         }
     }
 
     /// Shortens a row whose squared length times the rate is past [`STABLE`].
     #[inline(always)]
-    fn clip_length<S: Simd>(self, simd: S, row: &[Cell<f32>]) {
+    fn clip_length<S: Simd>(self, simd: S, row: &[C]) {
         let stride = products(simd, row, row).reduce_sum() * self.rule.rate;
         if stride > STABLE {
-            scale(row, (STABLE / stride).sqrt());
+            scale(simd, row, (STABLE / stride).sqrt());
         }
     }
 
     #[inline(always)]
-    fn shrink(self, pairs: &[Pair], factor: f32) {
+    fn shrink<S: Simd>(self, simd: S, pairs: &[Pair], factor: f32) {
         for &[source, target] in pairs {
-            scale(self.sources.row(source), factor);
-            scale(self.targets.row(target), factor);
+            scale(simd, self.sources.row(source), factor);
+            scale(simd, self.targets.row(target), factor);
         }
     }
 
@@ -231,10 +238,10 @@ impl Step<'_> {
             }
             let mut sums = [[zero; 2]; SHARED];
             for column in (0..width / lanes).map(|index| index * lanes) {
-                let first: S::f32s = load(simd, &sources[at][..width][column..]);
-                let second: S::f32s = load(simd, &sources[at + 1][..width][column..]);
+                let first: S::f32s = C::load(simd, &sources[at][..width][column..]);
+                let second: S::f32s = C::load(simd, &sources[at + 1][..width][column..]);
                 for (sums, target) in sums.iter_mut().zip(targets) {
-                    let v: S::f32s = load(simd, &target[..width][column..]);
+                    let v: S::f32s = C::load(simd, &target[..width][column..]);
                     *sums = [first.mul_add(v, sums[0]), second.mul_add(v, sums[1])];
                 }
             }
@@ -273,11 +280,11 @@ impl Step<'_> {
                 for (v, gains) in old.iter().zip(&gains) {
                     u = v.mul_add(gains[at], u);
                 }
-                store(&source[column..], u);
+                C::store(simd, &source[column..], u);
             }
             for (change, target) in changes.into_iter().zip(targets) {
                 let cells = &target[..width][column..];
-                store(cells, change + line(simd, cells));
+                C::store(simd, cells, change + line(simd, cells));
             }
         }
         upcoming.for_each(|&row| prefetch_row(self.targets.row(row)));
@@ -312,7 +319,7 @@ impl Step<'_> {
 
 /// Lanes that add up to the dot product of two rows.
 #[inline(always)]
-fn products<S: Simd>(simd: S, first: &[Cell<f32>], second: &[Cell<f32>]) -> f32x8<S> {
+fn products<S: Simd, C: Shared>(simd: S, first: &[C], second: &[C]) -> f32x8<S> {
     let mut sums = [f32x16::splat(simd, 0.0); 2];
     for (u, v) in first.chunks_exact(LINE).zip(second.chunks_exact(LINE)) {
         sums = [sums[1], line(simd, u).mul_add(line(simd, v), sums[0])];
@@ -332,8 +339,10 @@ fn sum_each<S: Simd>([a, b, c, d, e, f, g, h]: [f32x8<S>; GROUP]) -> f32x8<S> {
 }
 
 #[inline(always)]
-fn scale(row: &[Cell<f32>], factor: f32) {
-    row.iter().for_each(|cell| cell.set(cell.get() * factor));
+fn scale<S: Simd, C: Shared>(simd: S, row: &[C], factor: f32) {
+    for cells in row.chunks_exact(LINE) {
+        C::store(simd, cells, line(simd, cells) * factor);
+    }
 }
 
 /// The weights of the `count` samples from `first` on, followed by zeros.
@@ -363,22 +372,6 @@ fn softplus(x: f32) -> f64 {
 }
 
 #[inline(always)]
-fn load<S: Simd, V: SimdFloat<S, Element = f32>>(simd: S, cells: &[Cell<f32>]) -> V {
-    let mut values = [0.0; LINE];
-    for (value, cell) in values.iter_mut().zip(&cells[..V::LEN]) {
-        *value = cell.get();
-    }
-    V::from_slice(simd, &values[..V::LEN])
-}
-
-#[inline(always)]
-fn line<S: Simd>(simd: S, cells: &[Cell<f32>]) -> f32x16<S> {
-    load(simd, cells)
-}
-
-#[inline(always)]
-fn store<S: Simd, V: SimdFloat<S, Element = f32>>(cells: &[Cell<f32>], values: V) {
-    for (cell, &value) in cells[..V::LEN].iter().zip(values.as_slice()) {
-        cell.set(value);
-    }
+fn line<S: Simd, C: Shared>(simd: S, cells: &[C]) -> f32x16<S> {
+    C::load(simd, cells)
 }

@@ -7,7 +7,8 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::END;
-use super::rows::{Parts, Racing, Rows, ensure_shape, fits_cache};
+use super::rows::{Parts, Rows, ensure_shape, fits_cache};
+use super::shared::{LockFree, Private, Shared};
 use super::step::{Loss, Rule, Samples, Step};
 use crate::alias::{Alias, below};
 use crate::error::{ensure, ensure_below};
@@ -101,9 +102,9 @@ impl WindowTrainer {
         self.bucket_pairs((walks, length), per_chunk, rule, key, job)?;
         let this = &*self;
         if this.lock_free {
-            let tables = [vectors, contexts].map(|table| Racing(Rows::new(table, width)));
+            let tables = [vectors, contexts].map(|table| Rows::<LockFree>::new(table, width));
             let train = |chunk| {
-                let step = Step { sources: tables[0].rows(), targets: tables[1].rows(), rule };
+                let step = Step { sources: tables[0], targets: tables[1], rule };
                 this.train_bucket(step, chunk, [0, 0], key, job)
             };
             let losses = (0..this.chunks.len()).into_par_iter().map(train);
@@ -118,7 +119,7 @@ impl WindowTrainer {
             let buckets = vectors.par_chunks_mut(rows * width).enumerate().zip(targets);
             losses.par_extend(buckets.with_max_len(1).map(|((from, sources), (to, targets))| {
                 let (sources, targets) = (Rows::new(sources, width), Rows::new(targets, width));
-                let step = Step { sources, targets, rule };
+                let step = Step::<Private> { sources, targets, rule };
                 (first..first + stride).try_fold(Loss::default(), |loss, chunk| {
                     Ok(loss + this.train_bucket(step, chunk, [from, to], key, job)?)
                 })
@@ -127,9 +128,9 @@ impl WindowTrainer {
         losses.into_iter().try_fold(Loss::default(), |sum, loss: Result<Loss>| Ok(sum + loss?))
     }
 
-    fn train_bucket(
+    fn train_bucket<C: Shared>(
         &self,
-        step: Step,
+        step: Step<C>,
         chunk: usize,
         [from, to]: [usize; 2],
         key: u64,
