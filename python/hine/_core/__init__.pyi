@@ -4,7 +4,7 @@ from typing import Self, final
 import numpy as np
 from numpy.typing import NDArray
 
-from . import dense, factor, graph, hine, skipgram, text, translate
+from . import dense, factor, graph, hine, retrieval, skipgram, text, translate
 
 __all__ = [
     "Csr",
@@ -14,6 +14,7 @@ __all__ = [
     "factor",
     "graph",
     "hine",
+    "retrieval",
     "skipgram",
     "text",
     "translate",

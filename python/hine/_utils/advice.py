@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 import shlex
 import sys
 import warnings
@@ -13,7 +15,7 @@ from hine._utils.text import as_plain_text
 from hine.errors import HineWarning
 
 on_command_line = ContextVar("on_command_line", default=False)
-_PACKAGE = str(Path(__file__).parents[1])
+_PASSED_OVER = str(Path(__file__).parents[1]) + os.sep, contextlib.__file__
 
 
 def spell(**options: object) -> str:
@@ -40,6 +42,6 @@ def spell(**options: object) -> str:
 def warn(note: str) -> None:
     """Raise a `HineWarning` that points at the line outside hine which led to it."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame.f_back and frame.f_code.co_filename.startswith(_PASSED_OVER):
         frame, level = frame.f_back, level + 1
     warnings.warn(as_plain_text(note), HineWarning, stacklevel=level)

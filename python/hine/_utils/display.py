@@ -10,8 +10,6 @@ from typing import Any
 from hine._core import ThreadPool
 from hine._utils.text import as_plain_text, shorten
 
-_WIDEST_CELL = 110
-
 
 @contextmanager
 def progress(
@@ -45,7 +43,9 @@ class Printable:
         printer.text(repr(self))
 
 
-def format_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def format_table(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], widest: int = 110
+) -> str:
     """Lay rows out as text: numbers to the right, floats to three places, and text as text."""
     from tabulate import tabulate
 
@@ -53,7 +53,7 @@ def format_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> st
         if isinstance(cell, float):
             return f"{cell:.3f}"
         text = as_plain_text(str(cell))
-        return text if len(text) <= _WIDEST_CELL else shorten([text], _WIDEST_CELL)
+        return text if len(text) <= widest else shorten([text], widest)
 
     table = list(rows)
     sides = [

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from hine._core import Csr
 from hine._utils.arrays import Floats, row_blocks
@@ -57,3 +57,15 @@ def to_scipy(matrix: Csr) -> csr_array:
 
     indices = matrix.columns.astype(np.int64), matrix.offsets.astype(np.int64)
     return csr_array((matrix.values.copy(), *indices), matrix.shape)
+
+
+def lists_of(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> Csr:
+    """Return a matrix with a 1 for each distinct (row, column), with its rows sorted."""
+    cells = np.unique(np.asarray(rows, np.int64) << 32 | np.asarray(columns, np.int64))
+    offsets = np.searchsorted(cells, np.arange(shape[0] + 1) << 32).astype(np.uintp)
+    return Csr(offsets, cells.astype(np.uint32), np.ones(len(cells), np.float32), shape[1])
+
+
+def row_of_entries(matrix: Csr) -> NDArray[np.intp]:
+    """Return the row of each entry."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.offsets).astype(np.intp))

@@ -64,6 +64,7 @@ def _refuse_unused(names: Sequence[str], reason: str) -> None:
 @click.option("--type", help="Score the nodes of this type only.")
 @options.missing_option
 @options.test_option
+@options.k_option
 @options.relation_option
 @options.seed_option
 @options.threads_option
@@ -94,7 +95,8 @@ def _compare(
     methods: Sequence[str],
     vectors: Sequence[Path],
     dims: list[int] | None,
-    test: float,
+    test: str,
+    k: int,
     relations: Sequence[str],
     seed: int,
     threads: int | None,
@@ -111,11 +113,14 @@ def _compare(
             graph_source.read(),
             entries,
             dims=dims,
-            test=test,
+            test=options.read_test(test, graph_source),
+            k=k,
             relations=relations or None,
             **common,
         )
-    _refuse_unused(["test", "relations"], "is for link prediction, which runs without --labels")
+    _refuse_unused(
+        ["test", "k", "relations"], "is for link prediction, which runs without --labels"
+    )
     known = read_labels(labels)
     entries |= {str(path): options.read_unsupervised(path, known) for path in vectors}
     return evaluate.compare(graph_source.read(), known, entries, dims=dims, **common, **settings)

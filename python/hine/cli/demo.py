@@ -37,10 +37,9 @@ def command(save: Path | None) -> None:
     model = HINE(dim=8).fit(graph)
     seconds = time.perf_counter() - start
     types = ", ".join(f"{count:,} {kind}s" for kind, count in graph.node_types.items())
-    similar = model.embedding_.most_similar("SIGIR", 4, type="venue")
     steps = [
         "hine embed edges.csv -o vectors.npz --save-model my.hine",
-        "hine explain my.hine NODE",
+        "hine similar my.hine NODE",
     ]
     sections = {
         "A synthetic bibliography in eight fields:": (
@@ -48,7 +47,10 @@ def command(save: Path | None) -> None:
         ),
         "Every dimension is a group of nodes:": model.dimensions(),
         "What SIGIR is about:": model.explain("SIGIR", 1, 4),
-        "Venues like SIGIR, and why:": model.explain_ranking("SIGIR", similar),
+        "Venues like SIGIR, and why:": model.similar("SIGIR", 3),
+        "Who might also have written a paper, and why:": model.suggest(
+            "On search and ranking", "written_by", 3
+        ),
         "Now on your own graph:": "\n".join(steps),
     }
     click.echo(

@@ -54,6 +54,12 @@ _FIT_ARGUMENTS = {
 @click.option(
     "--warm-start", type=PATH, help="An earlier HINE model, whose dimensions keep their meaning."
 )
+@click.option(
+    "--learn",
+    multiple=True,
+    metavar="RELATION",
+    help="Also learn to suggest it, in the saved model.",
+)
 @click.option("--checkpoint", type=PATH, help="Keep progress in this file, and resume from it.")
 @click.option(
     "--memory-map", type=PATH, help="Make HINE's vectors in this .npy file, in place of memory."
@@ -72,12 +78,15 @@ def command(
     method: str,
     preset: str | None,
     save_model: Path | None,
+    learn: tuple[str, ...],
     **options: Any,
 ) -> None:
     """Embed a graph, and write a vector for each node."""
     given = {name: value for name in _FIT_ARGUMENTS if (value := options.pop(name))}
     model: Any = make_model(method, options, preset)
     _require_accepted(model, given)
+    if learn and not (save_model and hasattr(model, "ranker")):
+        raise ParameterError("--learn is for a HINE model that --save-model keeps")
     outputs = [output, save_model, given.get("checkpoint"), given.get("memory_map")]
     require_distinct(
         outputs, [graph_source.path, graph_source.options["nodes"], given.get("labels")]
@@ -104,7 +113,10 @@ def command(
         Embedding.check_savable(output, graph.nodes, output_format)
         for path in filter(None, outputs[1:]):  # Now that it is known which files are inputs.
             check_writable(path)
+        graph.relation_rows(learn)
         model.fit(graph, **arguments)
+    for relation in learn:
+        model.ranker(relation)
     if save_model:
         model.save(save_model)
     save_vectors(model.embedding_, output, output_format)

@@ -109,6 +109,7 @@ def cluster(output: Output, **given: Any) -> None:
 @graph_options
 @options.test_option
 @options.relation_option
+@options.k_option
 @click.option("--method", default="hine", show_default=True, help="The method to fit.")
 @click.option("--preset", help="Start from a preset of the method, such as HINE's 'paper'.")
 @output_options
@@ -116,7 +117,8 @@ def cluster(output: Output, **given: Any) -> None:
 def links(
     output: Output,
     graph_source: GraphSource,
-    test: float,
+    test: str,
+    k: int,
     relations: Sequence[str],
     method: str,
     preset: str | None,
@@ -125,7 +127,12 @@ def links(
     """Hold out links, fit a method, and predict them."""
     model = make_model(method, parameters, preset)
     results = evaluate.link_prediction(
-        model, graph_source.read(), test=test, relations=relations or None, seed=model.seed
+        model,
+        graph_source.read(),
+        test=options.read_test(test, graph_source),
+        k=k,
+        relations=relations or None,
+        seed=model.seed,
     )
     output.show(results)
 
@@ -137,7 +144,7 @@ def links(
 @options.relation_option
 @options.seed_option
 def split(
-    graph_source: GraphSource, output: Path, test: float, relations: Sequence[str], seed: int
+    graph_source: GraphSource, output: Path, test: str, relations: Sequence[str], seed: int
 ) -> None:
     """Save a split of the links, to try another tool on.
 
@@ -148,7 +155,9 @@ def split(
     if any(output.glob("*")):
         raise OutputError(f"cannot write {output}: it is not empty")
     graph = graph_source.read()
-    parts = evaluate.split_links(graph, test, relations=relations or None, seed=seed)
+    parts = evaluate.split_links(
+        graph, options.read_test(test, graph_source), relations=relations or None, seed=seed
+    )
     for name, part in parts._asdict().items():
         (part if part is parts.train else part.subgraph(min_degree=1)).save(output / name)
     click.echo(f"Held out {parts.held_out.n_edges:,} links. Fit on {output / 'train'}")
@@ -163,13 +172,14 @@ def split(
     default="error",
     help="What to do about nodes that have no vector.  [default: error]",
 )
+@options.k_option
 @output_options
-def held_out(output: Output, vectors: Path, folder: Path, missing: Any) -> None:
+def held_out(output: Output, vectors: Path, folder: Path, missing: Any, k: int) -> None:
     """Score vectors on the links that `split` held out."""
     if not all((folder / name).is_dir() for name in LinkSplit._fields):
         raise InputError(f"{folder} is not a folder that `hine evaluate split` wrote")
     parts = LinkSplit(*(read_graph(folder / name) for name in LinkSplit._fields))
-    output.show(evaluate.score_split(read_fitted(vectors), parts, missing=missing))
+    output.show(evaluate.score_split(read_fitted(vectors), parts, missing=missing, k=k))
 
 
 @command.command()
@@ -189,8 +199,8 @@ def rank(
 ) -> None:
     """Rank the triples in TEST: filtered MRR and Hits@k.
 
-    A translation model filters out its training triples itself. For other vectors, which are
-    ranked by cosine, give them with --known.
+    A translation model, or HINE, filters out its training triples itself. For other vectors, which
+    are ranked by cosine, give them with --known.
     """
     tested, *filters = (read_graph(path, format=format) for path in (test, *known))
     ranks = evaluate.rank_triples(read_fitted(vectors), tested, known=filters, threads=threads)

@@ -11,12 +11,14 @@ from typing import Any
 import click
 
 from hine.cli.fitted import read_fitted
+from hine.cli.graph_options import GraphSource
 from hine.cli.paths import PATH, require_distinct
 from hine.embedding import Embedding
 from hine.evaluate import Results
 from hine.evaluate.checks import embedding_of, require_unseen
 from hine.evaluate.classify import PROTOCOLS
 from hine.evaluate.labelled import MISSING
+from hine.graph import Graph
 from hine.graph.labels import Labels
 
 
@@ -35,6 +37,14 @@ def comma_list(each: Callable[[str], Any], what: str) -> dict[str, Any]:
 def share(text: str) -> float:
     """Read 0.05, or 5%."""
     return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+
+
+def read_test(text: str, source: GraphSource) -> float | Graph:
+    """Read what ``--test`` was given."""
+    try:
+        return share(text)
+    except ValueError:
+        return GraphSource(Path(text), source.options | {"features": None}).read()
 
 
 def read_unsupervised(path: Path, labels: Labels) -> Embedding:
@@ -67,8 +77,12 @@ missing_option = click.option(
     help="What to do about nodes that have no vector.",
 )
 test_option = click.option(
-    "--test", type=share, default="0.1", metavar="SHARE", help="Links to hold out.  [default: 10%]"
+    "--test",
+    default="0.1",
+    metavar="SHARE|FILE",
+    help="The share of links to hold out, or a file of links, read as GRAPH is.  [default: 10%]",
 )
+k_option = click.option("-k", default=20, show_default=True, help="The k of Recall@k and NDCG@k.")
 relation_option = click.option(
     "--relation", "relations", multiple=True, help="A relation to test; by default all."
 )

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from hine._utils.arrays import Floats, Objects, row_blocks, scale_to_unit_length
 from hine._utils.files import PathLike
 from hine._utils.frames import to_frame
-from hine.embedding.search import Ranking, rank_by_cosine
+from hine.embedding.rankings import Ranking, Rankings
+from hine.embedding.search import rank_by_cosine
 from hine.errors import InputError
 from hine.graph.fingerprint import Fingerprint
 from hine.graph.nodes import HasNodes, Nodes
@@ -139,14 +140,15 @@ class Embedding(HasNodes):
 
     def most_similar_each(
         self, nodes: Iterable[Hashable], k: int = 10, *, type: str | Iterable[str] | None = None
-    ) -> list[Ranking]:
+    ) -> Rankings[Ranking]:
         """Return `most_similar` for each of many nodes, in one parallel pass over the vectors.
 
         An untrained node gets an empty list.
         """
         rows = [self.nodes.index(node) for node in nodes]
         candidates, skipped = self.nodes.of_type(type), [[row] for row in rows]
-        return rank_by_cosine(self.nodes, self.vectors, self.vectors[rows], candidates, k, skipped)
+        queries = self.vectors[rows]
+        return Rankings(rank_by_cosine(self.nodes, self.vectors, queries, candidates, k, skipped))
 
     def _query_rows(self, query: Query) -> list[int]:
         nodes = query if isinstance(query, list | np.ndarray) else [query]

@@ -15,7 +15,7 @@ from hine.evaluate.checks import embedding_of
 from hine.evaluate.classify import Classification, Protocol
 from hine.evaluate.labelled import Labelled, Missing
 from hine.evaluate.links import ALL, describe_split, score_split
-from hine.evaluate.results import HEADINGS, Results, Row, format_cell, grouped
+from hine.evaluate.results import Results, Row, format_cell, grouped
 from hine.evaluate.split import split_links
 from hine.graph import Graph
 from hine.graph.labels import Labels
@@ -61,7 +61,9 @@ class Comparison(Results):
                 gains = [row[f"{metric}_gain"] for row in rows]
                 shown = ["" if gain is None else f"{gain:+.1%}" for gain in gains]
                 lines.append([f"  gain of {name}", "", "", *shown])
-        return format_table([HEADINGS[metric], "dim", "fit (s)", *columns], lines)
+        if (baseline := f"popularity_{metric}") in rows[0]:
+            lines.append(["Popularity", "", "", *(row[baseline] for row in rows)])
+        return format_table([self.heading(metric), "dim", "fit (s)", *columns], lines)
 
     def to_csv(self) -> str:
         """Return the rows as CSV, and after them the failures, which fill an `error` column."""
@@ -126,15 +128,27 @@ def compare_links(
     methods: Entries = None,
     *,
     dims: int | Iterable[int] | None = None,
-    test: float = 0.1,
+    test: float | Graph = 0.1,
+    k: int = 20,
     relations: str | Iterable[str] | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Comparison:
     """Fit each method after one `split_links`, and score all by `score_split`. It needs no labels.
 
-    Each method is shown with whichever of its link scores has the best mean AUC. The parameters
-    are those of `compare` and `split_links`.
+    Parameters
+    ----------
+    graph, methods, dims, seed, threads
+        As for `compare`.
+    test, relations
+        As for `split_links`.
+    k : int
+        As for `score_split`.
+
+    Returns
+    -------
+    Comparison
+        Each method has whichever of its link scores gives the best mean recall.
     """
     contestants = _contestants(methods, dims, seed, threads)
     if any(isinstance(entry, Embedding) for _, entry in contestants):
@@ -145,16 +159,18 @@ def compare_links(
     split = split_links(graph, test, relations=relations, seed=seed)
 
     def score(fitted: Embedding | Estimator) -> list[Row]:
-        rows = [row for row in score_split(fitted, split).rows if row["relation"] != ALL]
-        return max(grouped(rows, "score").values(), key=lambda rows: rows[-1]["auc"])
+        rows = [row for row in score_split(fitted, split, k=k).rows if row["relation"] != ALL]
+        return max(
+            grouped(rows, "score").values(), key=lambda rows: (rows[-1]["recall"], rows[-1]["auc"])
+        )
 
     comparison = Comparison(
         "Link prediction",
         [*describe_split(split), "Each method has the link score that suits it best."],
         [],
-        {"test": float(test), "seed": int(seed)},
+        {"test": "given" if isinstance(test, Graph) else float(test), "seed": int(seed), "k": k},
         across="relation",
-        metrics=("auc", "average_precision"),
+        metrics=("recall", "ndcg", "auc", "average_precision"),
     )
     return _fill(comparison, split.train, contestants, score)
 

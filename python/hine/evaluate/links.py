@@ -1,4 +1,4 @@
-"""Link prediction: telling held-out links from non-edges."""
+"""Link prediction: finding held-out links among all candidates, and telling them from non-edges."""
 
 from __future__ import annotations
 
@@ -9,33 +9,55 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hine._utils.arrays import Doubles, Mask, row_blocks
-from hine._utils.parameters import OneOf, require
+from hine._utils.parameters import Integer, OneOf, require
 from hine.embedding import Embedding
 from hine.errors import InputError
 from hine.evaluate.checks import embedding_of, require_held_out
 from hine.evaluate.labelled import Missing, vectors_at
 from hine.evaluate.results import Results, Row
 from hine.evaluate.split import LinkSplit, split_links
+from hine.evaluate.top_k import TopK
 from hine.graph import Graph
 from hine.graph.labels import find_rows, require_found
 from hine.models import Estimator
 
 ALL = "(all)"
 MEAN = "(mean)"
+METRICS = ("recall", "ndcg", "popularity_recall", "popularity_ndcg", "auc", "average_precision")
 
 
 def link_prediction(
     model: Estimator,
     graph: Graph,
     *,
-    test: float = 0.1,
+    test: float | Graph = 0.1,
     relations: str | Iterable[str] | None = None,
     seed: int = 0,
+    k: int = 20,
 ) -> Results:
     """Hold links out of `graph`, fit a fresh copy of `model` on the rest, and score it.
 
-    This is `split_links`, `fit` and `score_split` in one call; see those for the parameters and
-    the result.
+    This is `split_links`, `fit` and `score_split` in one call.
+
+    Parameters
+    ----------
+    model : estimator
+    graph, test, relations, seed
+        As for `split_links`.
+    k : int
+        As for `score_split`.
+
+    Returns
+    -------
+    Results
+        As from `score_split`.
+
+    Examples
+    --------
+    >>> graph, _ = hine.datasets.bibliography()
+    >>> row = link_prediction(hine.HINE(dim=8), graph, relations="cites").row(score="model")
+    >>> row["recall"] > row["popularity_recall"]
+    True
     """
     if not isinstance(model, Estimator):
         raise InputError(
@@ -44,11 +66,11 @@ def link_prediction(
             "use split_links and then score_split"
         )
     split = split_links(graph, test, relations=relations, seed=seed)
-    return score_split(type(model)(**model.get_params()).fit(split.train), split)
+    return score_split(type(model)(**model.get_params()).fit(split.train), split, k=k)
 
 
 def score_split(
-    fitted: Embedding | Estimator, split: LinkSplit, *, missing: Missing = "error"
+    fitted: Embedding | Estimator, split: LinkSplit, *, missing: Missing = "error", k: int = 20
 ) -> Results:
     """Score vectors that were fitted on ``split.train``, and on nothing else.
 
@@ -58,15 +80,20 @@ def score_split(
     split : LinkSplit
     missing : {"error", "zeros"}
         What to do about nodes of the test pairs that have no vector.
+    k : int
+        The length of each node's ranking.
 
     Returns
     -------
     Results
-        `auc` and `average_precision` for each `relation` and `score`. The scores are "dot",
-        "cosine" and, if the model has a link score of its own, "model". With several relations,
-        "(mean)" is the mean of their rows, and "(all)" ranks all their pairs together.
+        For each `relation` and `score`: `recall` and `ndcg` at `k` among all candidates, the same
+        for ranking by popularity (`popularity_recall`, `popularity_ndcg`), and `auc` and
+        `average_precision` against the non-edges. The scores are "dot", "cosine" and, if the model
+        has a link score of its own, "model". With several relations, "(mean)" is the mean of their
+        rows, and "(all)" takes all their pairs together.
     """
     require("missing", missing, OneOf("error", "zeros"))
+    require("k", k, Integer(1))
     require_held_out(fitted, split.held_out)
     embedding = embedding_of(fitted)
     parts = (split.held_out, split.non_edges)
@@ -83,9 +110,18 @@ def score_split(
         if not np.isnan(own).all():  # A relation with no training edge has no score.
             scores["model"] = np.nan_to_num(own, nan=-1e30)
 
+    top_k = TopK(fitted, embedding, split, k)
+    ranked = {name: top_k.measure(name, list(scores)) for name in names}
+
     def measure(relation: str, score: str, pairs: Any) -> Row:
+        own = [ranked[relation]] if relation in ranked else ranked.values()
+        means = (
+            np.vstack([each[name] for each in own]).mean(axis=0) for name in (score, "popularity")
+        )
+        tops = dict(zip(METRICS[:4], np.concatenate([*means]).tolist(), strict=True))
         found = ranking_quality(is_link[pairs], scores[score][pairs], counts[pairs])
-        return {"relation": relation, "score": score, "links": int(is_link[pairs].sum())} | found
+        head = {"relation": relation, "score": score, "links": int(is_link[pairs].sum())}
+        return head | tops | found
 
     rows = []
     for place, name in enumerate(names):
@@ -100,14 +136,14 @@ def score_split(
     notes = describe_split(split)
     if absent:
         notes.append(f"{absent:,} pairs have a node with no vector, which is scored with zeros.")
-    return Results("Link prediction", notes, rows, {"pairs_with_missing_nodes": absent})
+    return Results("Link prediction", notes, rows, {"pairs_with_missing_nodes": absent, "k": k})
 
 
 def describe_split(split: LinkSplit) -> list[str]:
     """Return the notes that go above a table of link scores."""
     notes = [
-        f"{split.held_out.n_edges:,} held-out links against as many non-edges of the same types, "
-        f"after fitting on {split.train.n_edges:,} edges."
+        f"{split.held_out.n_edges:,} held-out links, and {split.train.n_edges:,} to fit on.",
+        "Recall and NDCG rank all candidates. AUC is against as many non-edges of the same types.",
     ]
     if untested := [name for name in split.train.relations if name not in split.held_out.relations]:
         shown = ", ".join(map(repr, untested[:10])) + ", ..." * (len(untested) > 10)
@@ -127,7 +163,7 @@ def ranking_quality(is_link: Mask, scores: Doubles, counts: Doubles) -> dict[str
 
 def _mean_row(pooled: Row, rows: list[Row]) -> Row:
     alike = [row for row in rows if row["score"] == pooled["score"]]
-    means = {m: float(np.mean([row[m] for row in alike])) for m in ("auc", "average_precision")}
+    means = {m: float(np.mean([row[m] for row in alike])) for m in METRICS}
     return pooled | {"relation": MEAN} | means
 
 

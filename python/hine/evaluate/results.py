@@ -23,6 +23,10 @@ HEADINGS = {
     "exact_match": "Exact Match",
     "nmi": "NMI",
     "ari": "ARI",
+    "recall": "Recall@{k}",
+    "ndcg": "NDCG@{k}",
+    "popularity_recall": "Popularity's recall",
+    "popularity_ndcg": "and NDCG",
     "auc": "AUC",
     "average_precision": "Average precision",
 }
@@ -73,13 +77,17 @@ class Results:
             raise ParameterError(f"{len(rows)} rows match {wanted}; the columns are {columns}")
         return rows[0]
 
+    def heading(self, column: str) -> str:
+        """Return what a table calls a column."""
+        return HEADINGS[column].format(**self.settings) if column in HEADINGS else column
+
     def _columns(self) -> list[str]:
         return list(dict.fromkeys(column for row in self.rows for column in row))
 
     def _tables(self) -> list[str]:
         columns = [column for column in self._columns() if not column.endswith("_std")]
         cells = [[format_cell(row, column) for column in columns] for row in self.rows]
-        return [format_table([HEADINGS.get(column, column) for column in columns], cells)]
+        return [format_table([*map(self.heading, columns)], cells)]
 
     def __repr__(self) -> str:
         return "\n\n".join(

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hine._utils import limits
+from hine._utils.advice import warn
 from hine._utils.arrays import Mask, Rows
 from hine._utils.parameters import Integer, require, require_share
+from hine._utils.text import counted, listed
 from hine.errors import InputError
 from hine.graph import Graph, require_graph
 
@@ -30,7 +32,7 @@ class LinkSplit(NamedTuple):
 
 def split_links(
     graph: Graph,
-    test: float = 0.1,
+    test: float | Graph = 0.1,
     *,
     relations: str | Iterable[str] | None = None,
     seed: int = 0,
@@ -46,16 +48,27 @@ def split_links(
 
     Parameters
     ----------
-    test : float
-        The share of pairs to hold out.
+    graph : Graph
+    test : float or Graph
+        The share of pairs to hold out. Or your own test links, such as later ones: `graph` is then
+        the training part, and test links that it has, or whose ends it lacks, are left out.
     relations : str or list of str, optional
         The relations to test; by default all.
+    seed : int
+
+    Returns
+    -------
+    LinkSplit
     """
     require_graph(graph, "split_links")
-    require_share("test", test)
     require("seed", seed, Integer(0))
     limits.require_memory(100 * graph.n_edges, f"splitting {graph.n_edges:,} edges")
     random = np.random.default_rng(seed)
+    if isinstance(test, Graph):
+        return _given_split(
+            graph, test if relations is None else test.subgraph(relations=relations), random
+        )
+    require_share("test", test)
     low, high = np.minimum(graph.sources, graph.targets), np.maximum(graph.sources, graph.targets)
     keys, pair_of_edge = np.unique(low.astype(np.int64) * graph.n_nodes + high, return_inverse=True)
     first, second = np.divmod(keys, max(graph.n_nodes, 1))
@@ -78,23 +91,55 @@ def split_links(
             "no link can be held out: each node must keep an edge, "
             "and each held-out link needs an unlinked pair of the same types"
         )
-    edges = edges[testable]
+    links = graph.sources[edges], graph.targets[edges], graph.relation_codes[edges]
+    return _split(graph.select(edges=~held[pair_of_edge]), links, (sources, targets))
 
-    def pairs(sources: Rows | Integers, targets: Rows | Integers) -> Graph:
+
+def _given_split(train: Graph, test: Graph, random: np.random.Generator) -> LinkSplit:
+    rows, names, size = train.nodes.match(test.nodes), train.relation_names, train.n_nodes
+    codes = np.array([names.index(name) if name in names else -1 for name in test.relation_names])
+    links = rows[test.sources], rows[test.targets], codes[test.relation_codes]
+    usable = (np.minimum.reduce(links) >= 0) & (links[0] != links[1])
+    usable &= (train.degrees() > 0)[links[0]] & (train.degrees() > 0)[links[1]]
+
+    def keys(sources: Any, targets: Any, codes: Any) -> Integers:
+        one_way = np.isin(codes, train.relation_rows(train.directed)) | (sources < targets)
+        first, second = np.where(one_way, [sources, targets], [targets, sources]).astype(np.int64)
+        return np.asarray((first * size + second) * len(names) + codes)
+
+    usable &= ~np.isin(keys(*links), keys(train.sources, train.targets, train.relation_codes))
+    if not usable.any():
+        raise InputError(
+            "no test link is a new one between nodes of the training graph, in its relations "
+            f"({listed(names)}): read both graphs with the same types and relations"
+        )
+    if left_out := int(np.count_nonzero(~usable)):
+        warn(f"left out {counted(left_out, 'test link')} that training has, or cannot know")
+    once = np.flatnonzero(usable)[np.unique(keys(*links)[usable], return_index=True)[1]]
+    sources, targets, codes = (column[once] for column in links)
+    ends = np.sort([np.r_[train.sources, sources], np.r_[train.targets, targets]], axis=0)
+    negatives = _NegativeSampler(train, *np.divmod(np.unique(ends[0] * size + ends[1]), size))
+    links_as_rows = sources.astype(np.uint32), targets.astype(np.uint32)
+    return _split(train, (sources, targets, codes), negatives.corrupt(*links_as_rows, random))
+
+
+def _split(
+    train: Graph, links: tuple[Any, Any, Any], non_edges: tuple[Integers, Integers]
+) -> LinkSplit:
+    """Return the split with those of the held-out links for which a non-edge was found."""
+    testable = non_edges[0] >= 0
+
+    def pairs(sources: Integers, targets: Integers) -> Graph:
         return Graph(
-            graph.nodes,
-            sources,
-            targets,
-            relation_codes=graph.relation_codes[edges],
-            relation_names=graph.relation_names,
-            directed=graph.directed,
+            train.nodes,
+            sources[testable],
+            targets[testable],
+            relation_codes=links[2][testable],
+            relation_names=train.relation_names,
+            directed=train.directed,
         )
 
-    return LinkSplit(
-        graph.select(edges=~held[pair_of_edge]),
-        pairs(graph.sources[edges], graph.targets[edges]),
-        pairs(sources[testable], targets[testable]),
-    )
+    return LinkSplit(train, pairs(*links[:2]), pairs(*non_edges))
 
 
 def _choose_pairs(

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from hine._utils import limits
 from hine._utils.arrays import Codes, Doubles, Mask, Objects, Rows, as_objects
+from hine._utils.text import shorten
 from hine.errors import InputError, OutputError, UnknownNodeError
 
 DEFAULT_TYPE = "node"
@@ -109,6 +110,12 @@ class Nodes:
     def label_at(self, row: int) -> str:
         """Return what to call the node in `row`: its name, or else its id."""
         return str(("" if self.given_names is None else self.given_names[row]) or self.ids[row])
+
+    def introduce(self, row: int) -> str:
+        """Return a node's name, with its type and its id."""
+        label, node = self.label_at(row), str(self.ids[row])
+        details = self.type_at(row) + ("" if label == node else f" {node}")
+        return f"{shorten([label], 60)} ({shorten([details], 60)})"
 
     def texts(self, *, qualified: bool = True) -> list[str]:
         """Return the ids, or the keys, as text. Refuse two that would then be the same."""
@@ -219,6 +226,10 @@ class Nodes:
             rows = self._by_alias(name, kind)
         return rows
 
+    def knows(self, node: Hashable) -> bool:
+        """Say whether `node` means any of these nodes."""
+        return bool(self.candidates(node))
+
     def _by_alias(self, text: str, kind: str | None = None) -> list[int]:
         if not (alias := text.strip().casefold()):
             return []
@@ -240,10 +251,10 @@ class Nodes:
         if rows:
             choices = ", ".join(f"{self.ids[row]!r} ({self.type_at(row)})" for row in rows[:8])
             raise UnknownNodeError(f"{node!r} names {len(rows)} nodes; give an id: {choices}")
-        hints = ", ".join(dict.fromkeys(repr(self.label_at(row)) for row in self._resembling(node)))
+        hints = ", ".join(dict.fromkeys(repr(self.label_at(row)) for row in self.resembling(node)))
         raise UnknownNodeError(f"no node has the id or name {node!r}{hints and '; try '}{hints}")
 
-    def _resembling(self, node: Hashable) -> list[int]:
+    def resembling(self, node: Hashable) -> list[int]:
         """Return a few rows whose id or name holds `node`, or else is spelt nearly like it."""
         from difflib import get_close_matches
 

@@ -99,6 +99,7 @@ def _migrated(content: dict[str, Any], version: int) -> dict[str, Any]:
     if version < 4 and content.get("method") == "HINE":
         content["parameters"]["balance"] = False
         content["state"]["damping_"] = 0.9, 0.05
+        content["state"]["rankers_"] = []
     return content
 
 

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from hine.embedding.projection import COLOURS
 from hine.errors import InputError
 from hine.evaluate import Comparison
-from hine.evaluate.results import HEADINGS, Row, format_cell, grouped
+from hine.evaluate.results import Row, format_cell, grouped
 from hine.models import Estimator
 from hine.plot.picture import MUTED, Picture, dress, literal
 
@@ -62,11 +62,18 @@ def comparison(results: Comparison, metric: str | None = None) -> Picture:
     if any(len(grouped(rows, "dim")) > 1 for rows in by_method.values()):
         across, parts = "dim", list(grouped(results.rows, results.across).values())
         panels = [
-            (f"{HEADINGS[metrics[0]]}, {format_cell(rows[0], results.across)}", metrics[0], rows)
+            (
+                f"{results.heading(metrics[0])}, {format_cell(rows[0], results.across)}",
+                metrics[0],
+                rows,
+            )
             for rows in parts[-_MOST_PANELS:]
         ]
     else:
-        across, panels = results.across, [(HEADINGS[one], one, results.rows) for one in metrics]
+        across, panels = (
+            results.across,
+            [(results.heading(one), one, results.rows) for one in metrics],
+        )
 
     columns = len(panels) if len(panels) <= 4 else 3
     lines = -(-len(panels) // columns)

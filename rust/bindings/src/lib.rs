@@ -7,6 +7,7 @@ mod graph;
 mod hine;
 #[cfg(target_os = "linux")]
 mod huge_pages;
+mod retrieval;
 mod skipgram;
 mod text;
 mod thread_pool;
@@ -26,6 +27,7 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
         ("factor", factor::register),
         ("graph", graph::register),
         ("hine", hine::register),
+        ("retrieval", retrieval::register),
         ("skipgram", skipgram::register),
         ("text", text::register),
         ("translate", translate::register),

@@ -14,6 +14,7 @@ pub mod factor;
 pub mod hine;
 pub mod job;
 pub mod random;
+pub mod retrieval;
 pub mod simd;
 pub mod skipgram;
 pub mod text;

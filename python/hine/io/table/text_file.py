@@ -164,6 +164,10 @@ class TextFile:
 
         return Scan(columns, table, place, np.concatenate(lengths))
 
+    def read_all(self) -> str:
+        """Return the whole text."""
+        return "".join(self._blocks(0))
+
     def _blocks(self, skip: int) -> Iterator[str]:
         """Yield the text after `skip` lines, and last an empty block."""
         if rest := "".join(self.head.split("\n", skip)[skip:]):

@@ -7,18 +7,19 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hine._core import Csr
+from hine._core.retrieval import ANY
 from hine._utils.arrays import Doubles, Floats
 from hine._utils.display import Printable, format_table
 from hine._utils.parameters import Integer, require
 from hine._utils.text import shorten
 from hine.embedding import Ranking
 from hine.graph.nodes import Nodes
+from hine.retrieval.network import Network
 
 COHERENCE_TOP = 10
 _NAME_PARTS, _SHORT_NAME, _NAME_LENGTH = 3, 20, 28
@@ -67,11 +68,6 @@ class Dimensions(Printable, list[Dimension]):
         return format_table(["dimension", "share", "coherence", "name"], rows)
 
 
-class HasNeighbours(Protocol):
-    @property
-    def neighbours(self) -> Csr: ...
-
-
 class Components:
     """φ, kept as the counts behind it.
 
@@ -81,8 +77,7 @@ class Components:
         The weight of each node's mentions in each dimension.
     given_names : dict
         The names that the user gave dimensions, by index.
-    graph : object
-        Its `neighbours` is the symmetric adjacency matrix, which only `coherence` asks for.
+    network : Network
     """
 
     def __init__(
@@ -91,10 +86,10 @@ class Components:
         counts: Csr,
         beta: float,
         given_names: dict[int, str],
-        graph: HasNeighbours,
+        network: Network,
     ) -> None:
         self.nodes, self.counts, self.beta = nodes, counts, beta
-        self.given_names, self.graph = given_names, graph
+        self.given_names, self.network = given_names, network
         self.dim = counts.shape[1]
         self._rows = np.repeat(
             np.arange(len(nodes), dtype=np.uint32), np.diff(counts.offsets).astype(np.int64)
@@ -163,9 +158,8 @@ class Components:
     def coherence(self, index: int) -> float:
         """Return the coherence of a dimension's likeliest nodes."""
         rows, counts = self._members(index)
-        return coherence(
-            self.graph.neighbours, rows[np.argsort(-counts, kind="stable")[:COHERENCE_TOP]]
-        )
+        best = rows[np.argsort(-counts, kind="stable")[:COHERENCE_TOP]]
+        return coherence(self.network.index.rows(best, ANY), range(len(best)))
 
 
 def coherence(adjacency: Csr, rows: Iterable[int]) -> float:
@@ -174,8 +168,10 @@ def coherence(adjacency: Csr, rows: Iterable[int]) -> float:
     That is log(p(a, b) / (p(a)·p(b))) / −log p(a, b): −1 for a pair that never shares a neighbour,
     0 for chance and 1 for always. With fewer than two rows the result is NaN.
     """
-    nodes, offsets = adjacency.shape[0], adjacency.offsets
-    lists = sorted((adjacency.columns[offsets[row] : offsets[row + 1]] for row in rows), key=len)
+    nodes, offsets = adjacency.shape[1], adjacency.offsets
+    lists = sorted(
+        (np.unique(adjacency.columns[offsets[row] : offsets[row + 1]]) for row in rows), key=len
+    )
 
     def npmi(few: NDArray[np.uint32], many: NDArray[np.uint32]) -> float:
         both = np.count_nonzero(many.take(np.searchsorted(many, few), mode="clip") == few)

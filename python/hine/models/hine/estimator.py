@@ -16,7 +16,7 @@ from hine._utils.arrays import Doubles, Floats, Rows
 from hine._utils.files import PathLike
 from hine._utils.parameters import BOOLEAN, Integer, Number, OneOf, param, require
 from hine._utils.sparse import dense_rows, densify, take_rows
-from hine.embedding import Embedding, Ranking
+from hine.embedding import Embedding, Ranking, Rankings
 from hine.errors import InputError, NotFittedError, ParameterError
 from hine.graph import Graph, require_graph
 from hine.graph.labels import Labels
@@ -24,14 +24,18 @@ from hine.models.backend import AnyGraph, Client
 from hine.models.base import Estimator, saved
 from hine.models.hine import starts
 from hine.models.hine.dimensions import Components, Dimension, Dimensions
-from hine.models.hine.explanations import ExplainedRanking, Explanation, introduce, shared_parts
+from hine.models.hine.explanations import ExplainedRanking, Explanation, explain_pair, shared_parts
 from hine.models.hine.fitting import sample_posterior
 from hine.models.hine.guidance import Guidance
 from hine.models.hine.labelling import extend_labels
-from hine.models.hine.links import Links
 from hine.models.hine.new_nodes import place_new_nodes
 from hine.models.hine.tokens import DAMPING, load_tokens
 from hine.models.hine.vectors import vectors_of
+from hine.retrieval import Answer, Ranker
+from hine.retrieval.choices import Request, asker_rows
+from hine.retrieval.links import LikelyLinks
+from hine.retrieval.network import Network
+from hine.retrieval.similar import SimilarNodes
 
 
 class HINE(Estimator):
@@ -132,6 +136,7 @@ class HINE(Estimator):
     damping_: tuple[float, float] = saved("damping_")
     labelling_: dict[str, Any] | None = saved("labelling_")
     labelled_rows_: Rows = saved("labelled_rows_")
+    rankers_: list[dict[str, Any]] = saved("rankers_")
 
     _ignores_direction = True
     _uses_features = True
@@ -215,11 +220,9 @@ class HINE(Estimator):
             self.classes_ = list(guidance.labels.names if guidance.labels else nodes.type_names)
             self.dimension_names_, self.labelled_rows_ = guidance.names, guidance.labelled
             self.degrees_ = backend.degrees() if self.weighting == "damped" else None
-            self.damping_ = DAMPING
+            self.damping_, self.rankers_ = DAMPING, []
             self.relation_scales_ = dict(zip(graph.relation_names, scales.tolist(), strict=True))
-            kept = ("sources", "targets", "relation_codes", "relation_names")
-            self.edges_ = {name: getattr(graph, name) for name in kept}
-            self.edges_["directed"] = sorted(graph.directed)
+            self.edges_ = Network.edges_of(graph)
             known = guidance.labels
             self.labelling_ = None if known is None else extend_labels(known, backend, embedding)
         return self
@@ -247,14 +250,31 @@ class HINE(Estimator):
         return self._components.dense()
 
     @cached_property
-    def _links(self) -> Links:
-        return Links(self.embedding_.nodes, self.theta_, self.edges_)
+    def _network(self) -> Network:
+        return Network(self.embedding_, self.edges_, self.threads)
 
     @cached_property
     def _components(self) -> Components:
-        return Components(
-            self.embedding_.nodes, self.counts_, self.beta_, self.dimension_names_, self._links
-        )
+        nodes = self.embedding_.nodes
+        return Components(nodes, self.counts_, self.beta_, self.dimension_names_, self._network)
+
+    @cached_property
+    def _similar(self) -> SimilarNodes:
+        return SimilarNodes(self._network, self._explain_pair)
+
+    @cached_property
+    def _links(self) -> LikelyLinks:
+        return LikelyLinks(self._network, self.rankers_, self.seed, self._explain_pair)
+
+    def _explain_pair(self, asker: int, answer: int, score: float) -> Explanation:
+        return explain_pair(self._components, self.embedding_.vectors, asker, answer, score)
+
+    def set_params(self, **changes: Any) -> Self:
+        """Change parameters, and return the estimator. Later answers obey a new `threads`."""
+        super().set_params(**changes)
+        if "_network" in vars(self):
+            self._network.threads = self.threads
+        return self
 
     def dimension(self, which: int | str, top: int = 5) -> Dimension:
         """Describe a dimension, given by index or anchor name, with its `top` nodes by type."""
@@ -275,7 +295,7 @@ class HINE(Estimator):
         nodes = self.embedding_.nodes
         row = nodes.index(node)
         [shares] = dense_rows(self.theta_, np.array([row]))
-        title = introduce(nodes, row) + ("" if shares.any() else " had no edges to learn from")
+        title = nodes.introduce(row) + ("" if shares.any() else " had no edges to learn from")
         return Explanation.of(title, shares, self._components, dimensions, top)
 
     def explain_similarity(
@@ -285,7 +305,7 @@ class HINE(Estimator):
         nodes = self.embedding_.nodes
         rows = [nodes.index(first), nodes.index(second)]
         cosine, parts = shared_parts(self.embedding_.vectors[rows])
-        title = f"{introduce(nodes, rows[0])} and {introduce(nodes, rows[1])}: cosine {cosine:.3f}"
+        title = f"{nodes.introduce(rows[0])} and {nodes.introduce(rows[1])}: cosine {cosine:.3f}"
         return Explanation.of(title, parts, self._components, dimensions, top, total=cosine)
 
     def explain_ranking(self, node: Hashable, similar: Ranking) -> ExplainedRanking:
@@ -293,30 +313,159 @@ class HINE(Estimator):
         reasons = [self.explain_similarity(node, other) for other, _ in similar]
         return ExplainedRanking(self.embedding_.nodes, similar.rows, reasons)
 
-    def suggest(self, node: Hashable, relation: str, k: int = 10) -> ExplainedRanking:
-        """Return the `k` likeliest new partners of a node in a relation, with reasons.
+    def similar(self, node: Hashable, k: int = 10, **options: Any) -> Answer:
+        """Return the nodes most like one, with evidence.
 
-        A node of a type that the relation does not join stands for its neighbours: a director is
-        offered the actors that their films would star, and have not yet. A node type that has only
-        one relation may be given in its place.
+        Parameters
+        ----------
+        node : id, name, or (type, id or name)
+        k : int
+        **options
+            As for `similar_each`.
+
+        Returns
+        -------
+        Answer
+            (id, score) pairs, best first. A score is at most 1.
+
+        Examples
+        --------
+        >>> model = HINE(dim=8).fit(hine.datasets.bibliography()[0])
+        >>> model.similar("SIGIR", 3).types
+        ['venue', 'venue', 'venue']
         """
-        require("k", k, Integer(1))
-        return self._links.suggest(self.embedding_.nodes.index(node), relation, k, self._components)
+        return self.similar_each([node], k, **options)[0]
+
+    def similar_each(
+        self,
+        nodes: Iterable[Hashable],
+        k: int = 10,
+        *,
+        type: str | Iterable[str] | None = None,
+        exclude: Any = None,
+        among: Iterable[Hashable] | None = None,
+        evidence: bool = False,
+        reveal: bool = False,
+    ) -> Rankings[Answer]:
+        """Return `similar` for many nodes, in one parallel pass.
+
+        Parameters
+        ----------
+        nodes : iterable of nodes
+        k : int
+        type : str or list of str, optional
+            The node types to search; by default each node's own.
+        exclude, among, evidence, reveal
+            As for `suggest_each`.
+
+        Returns
+        -------
+        Rankings
+            An `Answer` for each of `nodes`, in their order.
+        """
+        request = Request(k, exclude, among, evidence, reveal)
+        return self._similar.find(asker_rows(self.embedding_.nodes, nodes), type, request)
+
+    def suggest(self, node: Hashable, relation: str, k: int = 10, **options: Any) -> Answer:
+        """Return a node's likeliest new partners in a relation, with evidence.
+
+        Parameters
+        ----------
+        node : id, name, or (type, id or name)
+            One of a type that the relation does not join stands for its neighbours: a director is
+            offered the actors that their films would star, and have not yet.
+        relation : str
+            A node type that has only one relation may be given in its place.
+        k : int
+        **options
+            As for `suggest_each`. `exclude` may also be a list of nodes.
+
+        Returns
+        -------
+        Answer
+            (id, score) pairs, best first. A score is the chance that the next link leads there.
+
+        Examples
+        --------
+        >>> model = HINE(dim=8).fit(hine.datasets.bibliography()[0])
+        >>> model.suggest("On search and ranking", "written_by", 2).types
+        ['author', 'author']
+        """
+        return self.suggest_each([node], relation, k, **options)[0]
+
+    def suggest_each(
+        self,
+        nodes: Iterable[Hashable],
+        relation: str,
+        k: int = 10,
+        *,
+        exclude: Any = None,
+        among: Iterable[Hashable] | None = None,
+        reverse: bool = False,
+        evidence: bool = False,
+        reveal: bool = False,
+    ) -> Rankings[Answer]:
+        """Return `suggest` for many nodes, in one parallel pass.
+
+        Parameters
+        ----------
+        nodes : iterable of nodes
+        relation : str
+        k : int
+        exclude : Graph, table, or list of pairs, optional
+            Pairs never to offer, besides the links that the model has. A table has them in its
+            first two columns, unless it has ``source`` and ``target``, or ``node`` and ``id``.
+        among : iterable of nodes, optional
+            The only nodes to offer.
+        reverse : bool
+            Offer the sources of a directed relation, such as the papers that should cite these.
+        evidence : bool
+            Work out all the evidence now, and give it a column in `to_frame` and `save`.
+        reveal : bool
+            Let the evidence name other users, whom it otherwise only counts.
+
+        Returns
+        -------
+        Rankings
+            An `Answer` for each of `nodes`, in their order.
+        """
+        request = Request(k, exclude, among, evidence, reveal)
+        askers = asker_rows(self.embedding_.nodes, nodes)
+        return self._links.suggest(askers, relation, reverse, request)
+
+    def ranker(self, relation: str, type: str | None = None, *, reverse: bool = False) -> Ranker:
+        """Return what predicts a relation. It is learned on first use, and `save` then keeps it.
+
+        Parameters
+        ----------
+        relation : str
+        type : str, optional
+            The type of the nodes that ask; by default that of the relation's sources.
+        reverse : bool
+            As for `suggest_each`.
+
+        Returns
+        -------
+        Ranker
+            It prints as a table of paths, the most telling first.
+        """
+        return self._links.ranker_for(relation, type, reverse)
 
     def score_edges(self, graph: Graph) -> Doubles:
-        """Return how likely the model finds each edge of `graph`, as a log expected count.
+        """Return how likely the model finds each edge of a graph.
 
-        The score is NaN where the model does not know an end or the relation.
+        Parameters
+        ----------
+        graph : Graph
+
+        Returns
+        -------
+        array of shape (edges,)
+            The logarithm of the number of such links to expect. It is NaN where the model does not
+            know an end, or the relation between such types.
         """
         require_graph(graph, "score_edges")
-        rows = self.embedding_.nodes.match(graph.nodes)
-        sources, targets = rows[graph.sources], rows[graph.targets]
-        scores = np.full(graph.n_edges, np.nan)
-        for code, relation in enumerate(graph.relation_names):
-            known = (graph.relation_codes == code) & (sources >= 0) & (targets >= 0)
-            if relation in self._links.relations and known.any():
-                scores[known] = self._links.score(sources[known], targets[known], relation)
-        return scores
+        return self._links.score(graph)
 
     def predict(self, nodes: Iterable[Hashable] | None = None) -> dict[Hashable, Any]:
         """Return a label for each of `nodes`, after a fit with `labels`.
@@ -345,6 +494,16 @@ class HINE(Estimator):
         }
 
     def transform(self, graph: Graph) -> Embedding:
-        """Return vectors for the nodes of `graph` that the model has not seen."""
+        """Return vectors for the nodes of a graph that the model has not seen.
+
+        Parameters
+        ----------
+        graph : Graph
+            Their edges, to known nodes and to each other, and any features.
+
+        Returns
+        -------
+        Embedding
+        """
         require_graph(graph, "transform")
         return place_new_nodes(ThreadPool(self.threads), self, graph)

@@ -83,6 +83,16 @@ class ExplainedRanking(Ranking):
         return format_table(["score", "id", "name", "largest part, and its dimension"], table)
 
 
+def explain_pair(
+    components: Components, vectors: Floats, asker: int, answer: int, score: float
+) -> Explanation:
+    """Share a pair's score out among the dimensions that both have, or else the answer's own."""
+    own = np.maximum(vectors[[asker, answer]], 0)
+    parts = own.prod(axis=0) if own.prod(axis=0).any() else own[1]
+    parts *= max(score, 0) / (parts.sum() or 1)
+    return Explanation.of(components.nodes.introduce(answer), parts, components, total=score)
+
+
 def shared_parts(pair: Floats) -> tuple[float, Floats]:
     """Return the cosine of two vectors, and its parts: one for each dimension that both have.
 
@@ -92,10 +102,3 @@ def shared_parts(pair: Floats) -> tuple[float, Floats]:
     units = scale_to_unit_length(pair)
     cosine, products = units.prod(axis=0).sum(), np.maximum(units, 0).prod(axis=0)
     return float(cosine), products * np.float32(max(cosine, 0) / (products.sum() or 1))
-
-
-def introduce(nodes: Nodes, row: int) -> str:
-    """Return a node's name, with its type and its id."""
-    label, node = nodes.label_at(row), str(nodes.ids[row])
-    details = nodes.type_at(row) + ("" if label == node else f" {node}")
-    return f"{shorten([label], 60)} ({shorten([details], 60)})"
