@@ -2,6 +2,7 @@
 
 import os
 import pty
+import select
 import subprocess
 import sys
 import termios
@@ -111,6 +112,7 @@ def test_progress_shows_on_a_terminal():
         try:
             shown = b""
             while b"sampling" not in shown:
+                assert select.select([screen], [], [], 60)[0], f"no bar after {shown}"
                 shown += os.read(screen, 100)
         finally:
             process.kill()

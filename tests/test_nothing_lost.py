@@ -95,7 +95,7 @@ def test_a_model_that_saw_the_test_links_is_refused(graph, method):
 
 
 @pytest.mark.parametrize(
-    "line", ["label m.hine", "explain m.hine", "similar m.hine b", "explain m.hine =1"]
+    "line", ["label m.hine", "explain m.hine b", "similar m.hine b", "explain m.hine =1"]
 )
 def test_users_text_stays_text_in_utf8(tmp_path, line):
     graph = hine.Graph.from_edges([(HOSTILE, "b"), ("b", "c"), ("c", HOSTILE), ("c", "d")])

@@ -62,6 +62,10 @@ def graphs(
         By default some graphs are and some are not, and each relation may be directed or not.
     ids : strategy, optional
         Where ids come from, such as `text_ids`. By default they are ``n0``, ``n1``, ...
+
+    Returns
+    -------
+    A Hypothesis strategy for `Graph`
     """
     fewest = max(min_nodes, next(n for n in range(1, min_edges + 2) if n * n >= min_edges))
     count = draw(st.integers(fewest, max_nodes))

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import hine
-from chromium_driver import Browser
 from hine import Embedding
 
 
@@ -18,23 +17,35 @@ def planted(library):
 
 
 @pytest.fixture(scope="session")
-def chromium(tmp_path_factory):
-    program = shutil.which("chromium")
-    if not program:
+def chromium():
+    """The system's Chromium, which Playwright drives."""
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (program := shutil.which("chromium")):
         pytest.skip("there is no Chromium")
-    browser = Browser(program, tmp_path_factory.mktemp("profile"))
-    yield browser
-    browser.close()
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program)
 
 
 @pytest.fixture
-def browser(chromium):
-    """Chromium, which after the test must have seen no error and no request but for the page."""
-    yield chromium
-    chromium.value("null")
-    assert not chromium.heard("Runtime.exceptionThrown", "Log.entryAdded")
-    urls = [sent["request"]["url"] for sent in chromium.heard("Network.requestWillBeSent")]
-    assert [url.partition(":")[0] for url in urls if not url.startswith("data:")] == ["file"]
+def visit(chromium):
+    """Opens a file. After the test, the page must have had no error and loaded nothing else."""
+    faults, pages = [], []
+
+    def open_page(path, width=1280, scheme="light"):
+        page = chromium.new_page(viewport={"width": width, "height": 800}, color_scheme=scheme)
+        pages.append(page)
+        page.set_default_timeout(20_000)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: faults.append(message.text))
+        page.goto(path.as_uri())
+        page.on("request", lambda request: faults.append(request.url))
+        assert page.evaluate("performance.getEntriesByType('resource').length") == 0
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert not faults
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 """The link split, and link prediction."""
 
-import contextlib
 import itertools
 from collections import Counter
 
@@ -62,9 +61,12 @@ def check_split(graph, test):
 
 
 @given(graphs(min_nodes=6, min_edges=12))
-def test_any_split_is_sound_or_refused(graph):
-    with contextlib.suppress(InputError):
-        check_split(graph, 0.5)
+def test_any_graph_with_links_to_spare_splits_soundly(graph):
+    sparse_ring = [(f"ring {at}", f"ring {(at + gap) % 12}") for at in range(12) for gap in (1, 2)]
+    ring = Graph.from_edges(
+        sparse_ring, relations="ring", source_types="on ring", target_types="on ring"
+    )
+    check_split(Graph.union(graph, ring), 0.9)
 
 
 @pytest.mark.parametrize("test", [0.1, 0.99])

@@ -84,3 +84,13 @@ def test_any_history_is_drawn(library, method):
     fitted = method(dim=4).fit(library[0].subgraph(types=["paper", "venue"]))
     [line] = plot.convergence(fitted).axes[0].lines
     assert np.array_equal(line.get_ydata(), fitted.history_["loss"])
+
+
+def test_a_map_of_themes_names_them_and_trends_hold_the_models_shares():
+    table = {"tags": [["a", "b"], ["c", "d"]] * 10, "year": [1999, 2004] * 10}
+    model = hine.HINE(dim=2).fit(Graph.from_table(table, columns="tags", attributes="year"))
+    [axes] = plot.node_map(model).axes
+    assert len(axes.collections[0].get_offsets()) == 20
+    assert {text.get_text() for text in axes.texts} >= {"a\nb", "c\nd"}
+    lines = sorted(axes.lines[0].get_ydata().round(1).tolist() for axes in plot.trends(model).axes)
+    assert lines == [[0, 1], [1, 0]]

@@ -1,142 +1,189 @@
 """The report, as a user meets it in a browser."""
 
+import io
 import json
 import re
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.colors import to_rgb
+from matplotlib.image import imread
 
 import hine
 from hine import Embedding, Graph
 from hine.graph.nodes import Nodes
 from hine.report import write_report
 
-MAP = "document.getElementById('map')"
-PIXELS = f"{MAP}.toDataURL()"
+HOSTILE = [
+    "</script><b id=x>",
+    "<img id=x src=x>",
+    "<!--<script>",
+    "$data ${x}",
+    "\u2028&amp;é",
+    "__proto__",
+]
 
 
 def data_of(path):
     return json.loads(re.search('application/json">(.*?)</script>', Path(path).read_text())[1])
 
 
+def settle(page):
+    page.evaluate(
+        "new Promise(done => setTimeout(() => "
+        "requestAnimationFrame(() => requestAnimationFrame(done))))"
+    )
+
+
+def texts(page, selector):
+    settle(page)
+    return page.locator(selector).all_text_contents()
+
+
+def pixels(page):
+    settle(page)
+    return page.evaluate("document.getElementById('map').toDataURL()")
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+        settle(page)
+
+
+def look_up(page, name):
+    page.fill("#search", name)
+    press(page, "Enter")
+
+
+def on_screen(page, x, y):
+    box = page.locator("#map").bounding_box()
+    scale = 0.48 * min(box["width"], box["height"]) / 10000
+    return box["x"] + box["width"] / 2 + scale * x, box["y"] + box["height"] / 2 + scale * y
+
+
 @pytest.fixture
-def page(browser, model, library, tmp_path):
+def page(visit, model, library, tmp_path):
     write_report(model, tmp_path / "report.html", labels=library[1])
-    browser.open(tmp_path / "report.html")
-    return browser
+    return visit(tmp_path / "report.html")
+
+
+def test_it_opens_on_the_main_types_themes_with_no_diagnostics(page, model, library, tmp_path):
+    assert set(texts(page, "#theme-list .name")) == {each.name for each in model.dimensions()}
+    assert sum(map(int, texts(page, "#theme-list .value"))) == library[0].node_types["paper"]
+    assert texts(page, "#colourings [aria-pressed=true]") == ["Theme"]
+    assert "likelihood" not in page.inner_text("body")
+    islands = [np.array(theme["island"]) for theme in data_of(tmp_path / "report.html")["themes"]]
+    for first, second in combinations(islands, 2):
+        assert np.hypot(*(first - second)[:2]) > first[2] + second[2]
 
 
 def test_a_search_by_keyboard_shows_the_models_own_answers(page, model):
-    page.search("sigir")
-    page.press("Enter")
-    assert page.texts("#panel h2") == ["SIGIR"]
-    names, values = page.texts("#panel .name"), page.texts("#panel .value")
-    explanation = model.explain("SIGIR")
-    first = explanation.dimensions[0]
-    assert names[0] == f"#{first.index} {first.name}"
-    assert float(values[0][:-1]) == pytest.approx(100 * explanation.shares[0], abs=0.1)
-    similar = model.embedding_.most_similar("SIGIR", 2, type="venue")
-    assert set(similar.names) <= set(names)
-    assert float(values[names.index(similar.names[0])]) == pytest.approx(similar[0][1], abs=1e-3)
-
-    page.press("Tab", "Enter")
-    assert page.texts("#panel h2") == [first.name]
-    page.value("history.back()")
-    page.value("new Promise(done => setTimeout(done, 200))")
-    assert page.texts("#panel h2") == ["SIGIR"]
+    press(page, "/", *"sigir", "Enter")
+    assert texts(page, "#panel h2") == ["SIGIR"]
+    explanation, similar = model.explain("SIGIR"), model.similar("SIGIR", 3)
+    names, first = texts(page, "#panel .name"), explanation.dimensions[0]
+    assert (names[0], names[-3:]) == (first.name, similar.names)
+    assert texts(page, "#panel .evidence") == similar.evidence
+    press(page, "Tab", "Enter")
+    assert texts(page, "#panel h2") == [first.name]
+    page.go_back()
+    assert texts(page, "#panel h2") == ["SIGIR"]
 
 
 def test_matches_are_chosen_with_the_arrows(page):
-    page.search("sig")
-    second = page.texts("#matches .name")[1]
-    page.press("ArrowDown", "Enter")
-    assert page.texts("#panel h2") == [second]
-    page.search("nothing like it")
-    assert page.texts("#match-note") == ["No match."]
+    page.fill("#search", "sig")
+    second = texts(page, "#matches .name")[1]
+    press(page, "ArrowDown", "Enter")
+    assert texts(page, "#panel h2") == [second]
+    page.fill("#search", "nothing like it")
+    assert texts(page, "#match-note") == ["No match."]
 
 
-def test_dimensions_can_be_browsed_and_filtered(page):
-    page.value("document.querySelectorAll('#tabs button')[1].click()")
-    assert len(page.texts("#dimension-list .row")) == 8
-    page.value("document.querySelector('#panel input').focus()")
-    page.press(*"sigir")
-    assert 0 < len(page.texts("#dimension-list .row")) < 8
-    before = page.value(PIXELS)
-    page.press("Tab", "Enter")
-    assert "SIGIR" in page.texts("#panel .name")
-    assert page.value(PIXELS) != before
+def test_themes_can_be_filtered_and_opened(page):
+    page.fill("#panel input", "sigir")
+    assert 0 < len(texts(page, "#theme-list .row")) < 8
+    before = pixels(page)
+    press(page, "Tab", "Enter")
+    assert "SIGIR" in texts(page, "#panel .chip")
+    assert "Typical papers" in texts(page, "#panel h3")
+    assert pixels(page) != before
+
+
+def test_a_theme_shows_its_course_over_time(visit, tmp_path):
+    table = {"tags": [["a", "b"], ["c", "d"]] * 10, "<b id=x>year": [1999, 2004] * 10}
+    graph = Graph.from_table(table, columns="tags", attributes="<b id=x>year")
+    write_report(hine.HINE(dim=2).fit(graph), tmp_path / "r.html")
+    page = visit(tmp_path / "r.html")
+    page.click("#theme-list .row:has-text('c, d')")
+    assert "Highest in 2004, at 100.0%." in texts(page, "#panel p")
+    assert (texts(page, "#panel .axis span"), texts(page, "#x")) == (["1999", "2004"], [])
 
 
 def test_the_map_answers_the_pointer_and_the_keys(page, tmp_path):
     data = data_of(tmp_path / "report.html")
-    box = page.value(f"{MAP}.getBoundingClientRect().toJSON()")
-    node = int(np.argmax(data["points"][0]))
-    scale = 0.46 * min(box["width"], box["height"]) / 10000
-    x = box["x"] + box["width"] / 2 + scale * data["points"][0][node] + 5
-    y = box["y"] + box["height"] / 2 + scale * data["points"][1][node]
-    page.point(x, y)
-    assert page.texts("#tooltip b") == [data["names"][node]]
-    page.point(x, y, click=True)
-    assert page.texts("#panel h2") == [data["names"][node]]
-
-    page.press("0")
-    before = page.value(PIXELS)
-    page.press("+", "ArrowLeft")
-    assert page.value(PIXELS) != before
-    page.press("0")
-    assert page.value(PIXELS) == before
+    page.mouse.click(*on_screen(page, *data["themes"][0]["island"][:2]))
+    assert texts(page, "#panel h2") == [data["themes"][0]["name"]]
+    xs, ys = data["points"]
+    node = int(np.argmax(ys[: data["colourings"][0]["count"]]))
+    page.mouse.click(*on_screen(page, xs[node], ys[node]))
+    assert texts(page, "#tooltip b") == texts(page, "#panel h2") == [data["names"][node]]
+    press(page, "0")
+    before = pixels(page)
+    press(page, "+", "ArrowLeft")
+    assert pixels(page) != before
+    press(page, "0")
+    assert pixels(page) == before
 
 
-def test_the_map_is_coloured_by_label_or_type(page, library):
-    assert set(page.texts("#legend button")) == set(library[1].values())
-    before = page.value(PIXELS)
-    page.value("document.querySelector('#colourings button').click()")
-    assert page.texts("#legend button") == ["paper", "author", "term", "venue"]
-    assert page.value(PIXELS) != before
+def test_the_map_can_be_coloured_by_label_or_type(page, library):
+    page.click("#colourings button:text('Label')")
+    assert set(texts(page, "#legend button")) == set(library[1].values())
+    before = pixels(page)
+    page.click("#colourings button:text('Type')")
+    assert texts(page, "#legend button") == ["paper", "author", "term", "venue"]
+    assert pixels(page) != before
 
 
-def test_names_are_always_text(browser, tmp_path):
-    names = [
-        "</script><b id=x>",
-        "<img id=x src=x>",
-        "<!--<script>",
-        "$data ${x}",
-        "\u2028&amp;é",
-        "__proto__",
-    ]
-    graph = Graph(Nodes(names, names, names), range(6), [1, 2, 3, 4, 5, 0])
+def test_names_are_always_text(visit, tmp_path):
+    names = HOSTILE
+    ring = {"relation_codes": range(6), "relation_names": names}
+    model = hine.HINE(dim=2).fit(
+        Graph(Nodes(names, [names[0]] * 6, names), range(6), [1, 2, 3, 4, 5, 0], **ring)
+    )
     labels = dict(zip(names, names, strict=True))
-    write_report(hine.HINE(dim=2).fit(graph), tmp_path / "r.html", labels=labels, title=names[1])
-    browser.open(tmp_path / "r.html")
-    assert browser.texts("h1") == [names[1]]
+    write_report(model.rename({0: names[1]}), tmp_path / "r.html", labels=labels, title=names[1])
+    page = visit(tmp_path / "r.html")
+    assert texts(page, "h1") == [names[1]]
+    assert names[1] in texts(page, "#theme-list .name")
     for name in names:
-        browser.search(name)
-        browser.press("Enter")
-        assert browser.texts("#panel h2") == [name.strip()]
-        browser.press("Tab", "Enter")
-        assert browser.texts("#x") == []
+        look_up(page, name)
+        assert texts(page, "#panel h2") == [name.strip()]
+        assert (len(texts(page, "#panel .evidence")), texts(page, "#x")) == (5, [])
+        press(page, "Tab", "Enter")
+        assert texts(page, "#x") == []
 
 
-def test_a_sample_says_so_and_other_vectors_have_no_dimensions(browser, planted, tmp_path):
+def test_a_sample_of_plain_vectors_on_a_dark_phone(visit, planted, tmp_path):
     write_report(planted, tmp_path / "r.html", sample=100, include=["On query and join"])
-    browser.open(tmp_path / "r.html", width=390, scheme="dark")
-    assert "a sample of 100 of the 600 nodes" in browser.texts("#sampling")[0]
-    assert browser.texts("#tabs button") == ["Overview"]
-    assert browser.value("document.documentElement.scrollWidth") <= 390
-    assert browser.value("getComputedStyle(document.body).backgroundColor") == "rgb(18, 22, 29)"
-    browser.search("On query and join")
-    browser.press("Enter")
-    assert len(browser.texts("#panel .row")) >= 5
-    assert browser.screenshot().startswith(b"\x89PNG")
+    page = visit(tmp_path / "r.html", width=390, scheme="dark")
+    assert "a sample of 100 of the 600 nodes" in texts(page, "#sampling")[0]
+    assert texts(page, "#tabs button") == ["Details"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    image = imread(io.BytesIO(page.locator("#map").screenshot()))[..., :3]
+    assert np.median(image) < 0.15
+    for colour in data_of(tmp_path / "r.html")["colourings"][0]["colours"]:
+        assert np.sum(np.abs(image - to_rgb(colour)).max(axis=2) < 0.2) > 50
+    look_up(page, "On query and join")
+    assert len(texts(page, "#panel .row")) >= 5
 
 
-def test_one_node_makes_a_page(browser, tmp_path):
+def test_one_node_makes_a_page(visit, tmp_path):
     write_report(Embedding([7, 8], [[1], [0]]), tmp_path / "r.html")
-    browser.open(tmp_path / "r.html")
-    browser.search("7")
-    browser.press("Enter")
-    assert "No node is like it." in browser.texts("#panel p")
+    look_up(page := visit(tmp_path / "r.html"), "7")
+    assert "No node is like it." in texts(page, "#panel p")
 
 
 def test_the_command_opens_models_and_vectors(cli, model):
@@ -144,7 +191,7 @@ def test_the_command_opens_models_and_vectors(cli, model):
     model.embedding_.save("vectors.npz")
     cli("report", "model", "-o", "a.html")
     cli("report", "vectors.npz", "-o", "b.html", "--sample", 50)
-    assert (len(data_of("a.html")["dimensions"]), len(data_of("b.html")["ids"])) == (8, 50)
+    assert (len(data_of("a.html")["themes"]), len(data_of("b.html")["ids"])) == (8, 50)
     assert "default-src 'none'" in Path("a.html").read_text()
     assert "cannot write" in cli("report", "model", "-o", "no/a.html", status=2).stderr
     assert "also uses it" in cli("report", "model", "-o", "model", status=2).stderr

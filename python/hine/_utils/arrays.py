@@ -34,9 +34,9 @@ def row_blocks(rows: int, width: int = 1) -> Iterator[slice]:
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 
-def in_blocks(threads: int, work: Callable[[Floats], object], table: Floats) -> None:
-    """Call `work` on each block of the table's rows, on several threads."""
-    blocks = [table[rows] for rows in row_blocks(*table.shape)]
+def in_parallel(threads: int, work: Callable[[slice], object], blocks: Iterable[slice]) -> None:
+    """Call `work` on each block of rows, on several threads."""
+    blocks = list(blocks)
     if threads == 1 or len(blocks) < 4:
         for block in blocks:
             work(block)

@@ -69,3 +69,13 @@ def lists_of(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> Csr
 def row_of_entries(matrix: Csr) -> NDArray[np.intp]:
     """Return the row of each entry."""
     return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.offsets).astype(np.intp))
+
+
+def with_empty_rows(matrix: Csr, rows: int) -> Csr:
+    """Return `matrix` cut, or continued with empty rows, to a number of `rows`."""
+    if rows == matrix.shape[0]:
+        return matrix
+    offsets = np.pad(matrix.offsets[: rows + 1], (0, max(rows - matrix.shape[0], 0)), "edge")
+    return Csr(
+        offsets, matrix.columns[: offsets[-1]], matrix.values[: offsets[-1]], matrix.shape[1]
+    )

@@ -7,7 +7,7 @@ threads. LAPACK sees only small square matrices, on one thread.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -69,16 +69,20 @@ def randomised_svd(
 
 
 def principal_axes(
-    pool: _core.ThreadPool, points: Floats, count: int, random: np.random.Generator
+    pool: _core.ThreadPool,
+    points: Any,
+    count: int,
+    random: np.random.Generator,
+    iterations: int = 0,
 ) -> tuple[Doubles, Floats]:
-    """Return the largest sums of squares of centred `points`, and their directions as columns."""
+    """Return the largest sums of squares of dense or sparse rows, and their directions."""
 
     def scatter(table: Floats, transposed: bool) -> Floats:
-        return points.T @ (points @ table)
+        return np.ascontiguousarray(points.T @ (points @ table))
 
     with one_blas_thread():
         _, sums, axes = randomised_svd(
-            pool, scatter, points.shape[1], count, iterations=0, random=random
+            pool, scatter, points.shape[1], count, iterations=iterations, random=random
         )
     return sums, np.ascontiguousarray(axes)
 

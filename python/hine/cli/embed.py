@@ -115,6 +115,10 @@ def command(
             check_writable(path)
         graph.relation_rows(learn)
         model.fit(graph, **arguments)
+    for block, weight in zip(graph.features, getattr(model, "feature_weights_", ()), strict=False):
+        say(
+            f"The {block.width:,} features of {len(block.rows):,} nodes got a weight of {weight:g}."
+        )
     for relation in learn:
         model.ranker(relation)
     if save_model:

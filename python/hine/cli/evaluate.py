@@ -20,6 +20,7 @@ from hine.cli.score_options import Output, output_options
 from hine.embedding import Embedding
 from hine.errors import InputError, OutputError
 from hine.evaluate import LinkSplit, Results
+from hine.evaluate.dims import DIMS
 from hine.graph.labels import find_rows
 from hine.io import read_graph, read_labels
 from hine.io.graphs.read import FORMATS
@@ -161,6 +162,20 @@ def split(
     for name, part in parts._asdict().items():
         (part if part is parts.train else part.subgraph(min_degree=1)).save(output / name)
     click.echo(f"Held out {parts.held_out.n_edges:,} links. Fit on {output / 'train'}")
+
+
+@command.command()
+@graph_options
+@click.option(
+    "--dim", "dims", **options.comma_list(int, "widths"), help="Widths to try, such as 8,16,32."
+)
+@click.option("--type", help="The type whose themes are compared; by default the main one.")
+@output_options
+def dims(
+    output: Output, graph_source: GraphSource, dims: list[int] | None, type: str | None
+) -> None:
+    """Find how many themes GRAPH supports."""
+    output.show(evaluate.choose_dim(graph_source.read(), dims or DIMS, type=type))
 
 
 @command.command("held-out")

@@ -1,8 +1,9 @@
-"""The options that say where vectors and graphs go."""
+"""The options that say where vectors, tables and graphs go."""
 
 from __future__ import annotations
 
 import filecmp
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,10 @@ from hine._utils.text import as_plain_text, listed
 from hine.cli.console import say
 from hine.cli.paths import PATH
 from hine.embedding import Embedding
+from hine.embedding.rankings import Tabular
 from hine.errors import OutputError
 from hine.graph import Graph
+from hine.io.results import check_table_path, csv_text
 from hine.io.vectors import FORMATS
 
 
@@ -41,6 +44,23 @@ def save_vectors(embedding: Embedding, output: Path, format: str | None) -> None
     if len(untrained := embedding.untrained):
         examples = listed(map(repr, untrained[:3]))
         say(f"{len(untrained):,} are zeros, for nodes with no edges, such as {examples}.")
+
+
+table_option = click.option(
+    "-o", "--output", type=PATH, help="Write a .csv or .parquet table in place of printing."
+)
+
+
+def show_table(make: Callable[[], Tabular], output: Path | None, *, as_csv: bool = False) -> None:
+    """Write a table, or print it: in brief on a terminal, and else whole, as CSV."""
+    if output:
+        check_table_path(output)
+        make().save(output)
+        say(f"Wrote {output}.")
+    elif sys.stdout.isatty() and not as_csv:
+        click.echo(make())
+    else:
+        sys.stdout.writelines(csv_text([make().columns()]))
 
 
 def graph_output_options(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from hine._utils.files import check_writable
+from hine._utils.text import as_plain_text
 from hine.cli.fitted import model_argument, read_fitted
 from hine.cli.paths import PATH, require_distinct
 from hine.io import read_labels
@@ -21,6 +22,7 @@ from hine.report import SAMPLE, write_report
 @click.option("--sample", default=SAMPLE, show_default=True, help="The most nodes to put in.")
 @click.option("--include", multiple=True, help="A node that the sample must hold.")
 @click.option("--title", help="The heading; by default MODEL's name.")
+@click.option("--type", help="The node type on the map; by default the main one.")
 @click.option("--seed", default=0, show_default=True, help="The seed of the sample and the map.")
 def command(
     model: Path,
@@ -30,6 +32,7 @@ def command(
     include: Sequence[str],
     title: str | None,
     seed: int,
+    type: str | None,
 ) -> None:
     """Write one self-contained page for exploring a model.
 
@@ -45,5 +48,6 @@ def command(
         include=include,
         title=title or model.name,
         seed=seed,
+        type=type,
     )
-    click.echo(f"Wrote {output}")
+    click.echo(as_plain_text(f"Wrote {output}"))

@@ -50,9 +50,20 @@ class PartitionedGraph(DistributedGraph):
     """The edges with an end in each shard."""
 
     def degrees(self) -> NDArray[np.int64]:
+        """Return the number of edge ends at each node."""
         return np.concatenate(self._of_shards(_own_degrees))
 
     def relation_totals(self, node_factors: Floats | None = None) -> tuple[Doubles, Doubles]:
+        """Add up each relation's edges and weights, as `Graph.relation_totals` does.
+
+        Parameters
+        ----------
+        node_factors : array, optional
+
+        Returns
+        -------
+        sizes, weights : array
+        """
         factors = self.tasks.put(0, node_factors)
         sizes, weights = np.sum(self._of_shards(_own_totals, len(self.relation_names), factors), 0)
         return sizes, weights
@@ -65,7 +76,19 @@ class PartitionedGraph(DistributedGraph):
         )
 
     def rows(self, scales: Doubles, *, symmetric: bool = False) -> list[Future]:
-        """Return each shard's rows of the adjacency matrix, with each relation's weights scaled."""
+        """Return each shard's rows of the adjacency matrix.
+
+        Parameters
+        ----------
+        scales : array
+            A factor for the weights of each relation.
+        symmetric : bool
+            Whether to read directed relations both ways too.
+
+        Returns
+        -------
+        list of futures
+        """
         both_ways = [symmetric or name not in self.directed for name in self.relation_names]
         return [
             self.tasks.submit(
@@ -97,6 +120,10 @@ def read_parquet(
         A table of node, type and name; by default ``nodes.*`` in the folder.
     client : dask.distributed.Client
     directed : bool or iterable of str, optional
+
+    Returns
+    -------
+    PartitionedGraph
     """
     tasks, folder = Tasks(client), Path(path).absolute()
     files, nodes = parquet_parts(folder), nodes or folders.find(folder, "nodes")

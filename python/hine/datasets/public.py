@@ -35,6 +35,10 @@ def fetch(name: str, *, cache: PathLike | None = None, base_url: str | None = No
         The folder to keep it in; by default ``hine`` in the user's cache folder.
     base_url : str, optional
         Another address of a folder that holds the same file.
+
+    Returns
+    -------
+    Path
     """
     import pooch
 
@@ -53,7 +57,18 @@ def blogcatalog(
 ) -> tuple[Graph, dict[str, list[str]]]:
     """Return 10,312 bloggers' friendships, listed both ways, and each blogger's interests.
 
-    From Tang and Liu, KDD 2009. The keywords are those of `fetch`.
+    From Tang and Liu, KDD 2009.
+
+    Parameters
+    ----------
+    cache, base_url : optional
+        As for `fetch`.
+
+    Returns
+    -------
+    graph : Graph
+    labels : dict
+        A list of labels for each id.
     """
     path = fetch("blogcatalog", cache=cache, base_url=base_url)
     return read_graph(path), read_labels(path)
@@ -64,7 +79,18 @@ def imdb(
 ) -> tuple[Graph, dict[str, list[str]]]:
     """Return 4,919 films with their directors, actors and keywords, and each film's genres.
 
-    From the IMDB 5000 table. The keywords are those of `fetch`, which gives the table itself.
+    From the IMDB 5000 table. `fetch` gives the table itself.
+
+    Parameters
+    ----------
+    cache, base_url : optional
+        As for `fetch`.
+
+    Returns
+    -------
+    graph : Graph
+    labels : dict
+        A list of labels for each id.
     """
     path = fetch("imdb", cache=cache, base_url=base_url)
     people = {"director_name": "director"} | {f"actor_{rank}_name": "actor" for rank in (1, 2, 3)}

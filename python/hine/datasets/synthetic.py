@@ -43,6 +43,7 @@ def bibliography(
         How many to draw, ten a node by default. Repeats add up, so a few less are left.
     noise : float
         The share of edges that lead to a random field.
+    seed : int
 
     Returns
     -------

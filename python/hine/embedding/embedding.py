@@ -101,7 +101,16 @@ class Embedding(HasNodes):
         return f"<Embedding of {len(self):,} nodes in {self.dim} dimensions>"
 
     def similarity(self, first: Hashable, second: Hashable) -> float:
-        """Return the cosine of two nodes' vectors."""
+        """Return the cosine of two nodes' vectors.
+
+        Parameters
+        ----------
+        first, second : id, name, or (type, id or name)
+
+        Returns
+        -------
+        float
+        """
         units = scale_to_unit_length(self[[first, second]])
         return float(units[0] @ units[1])
 
@@ -123,6 +132,11 @@ class Embedding(HasNodes):
             Subtracted, for analogies: ``most_similar(["king", "woman"], negative="man")``.
         type : str or list of str, optional
             The node types to search.
+        k : int
+
+        Returns
+        -------
+        Ranking
         """
         if isinstance(positive, np.ndarray) and positive.dtype.kind == "f":
             if positive.shape != (self.dim,) or not np.isfinite(positive).all():
@@ -143,7 +157,16 @@ class Embedding(HasNodes):
     ) -> Rankings[Ranking]:
         """Return `most_similar` for each of many nodes, in one parallel pass over the vectors.
 
-        An untrained node gets an empty list.
+        Parameters
+        ----------
+        nodes : iterable of nodes
+        k, type
+            As for `most_similar`.
+
+        Returns
+        -------
+        Rankings
+            One for each of `nodes`. An untrained node gets an empty one.
         """
         rows = [self.nodes.index(node) for node in nodes]
         candidates, skipped = self.nodes.of_type(type), [[row] for row in rows]
@@ -162,15 +185,31 @@ class Embedding(HasNodes):
     def from_frame(cls, table: Any) -> Embedding:
         """Make an embedding from a pandas, polars or Arrow table.
 
-        It has a column of ids, perhaps ``type`` and ``name``, and then either one column for each
-        dimension or one column of lists.
+        Parameters
+        ----------
+        table : table
+            It has a column of ids, perhaps ``type`` and ``name``, and then either one column for
+            each dimension or one column of lists.
+
+        Returns
+        -------
+        Embedding
         """
         from hine.io.vectors.frames import read_table
 
         return cls(*read_table(table))
 
     def to_frame(self, backend: str = "pandas") -> Any:
-        """Return a table of pandas, polars or pyarrow: ``id``, ``type``, ``name``, ``d0``, ..."""
+        """Return a table with the columns ``id``, ``type``, ``name``, ``d0``, ``d1`` and so on.
+
+        Parameters
+        ----------
+        backend : {"pandas", "polars", "pyarrow"}
+
+        Returns
+        -------
+        table
+        """
         from hine.io.vectors.frames import dimension_names
 
         columns = {"id": self.ids, "type": self.types, "name": self.names}
@@ -182,6 +221,7 @@ class Embedding(HasNodes):
 
         Parameters
         ----------
+        path : path
         format : {"npz", "word2vec", "word2vec-binary", "parquet", "csv", "tsv", "projector"}
             By default the suffix says: ``.npz``, ``.txt``, ``.bin``, ``.parquet``, ``.csv`` or
             ``.tsv``. For the TensorBoard projector, `path` is a folder.
@@ -194,7 +234,14 @@ class Embedding(HasNodes):
     def check_savable(
         path: PathLike, nodes: Nodes | None = None, format: str | None = None
     ) -> None:
-        """Raise now what `save` would raise later: for the path, its suffix or the nodes' ids."""
+        """Raise now what `save` would raise later: for the path, its suffix or the nodes' ids.
+
+        Parameters
+        ----------
+        path, format
+            As for `save`.
+        nodes : Nodes, optional
+        """
         from hine.io import vectors
 
         vectors.check(path, nodes, format)

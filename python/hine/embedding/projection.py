@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from hine import _core
 from hine._utils import limits
-from hine._utils.arrays import Floats, Rows, row_blocks, scale_to_unit_length
+from hine._utils.arrays import Floats, Rows, centred_units, row_blocks
 from hine._utils.display import progress
 from hine._utils.parameters import Integer, require
-from hine._utils.svd import randomised_svd
+from hine._utils.svd import principal_axes
 from hine.embedding import Embedding
 from hine.embedding.embedding import require_finite
 from hine.errors import InputError
@@ -80,20 +80,19 @@ def lay_out(vectors: Floats, seed: int = 0) -> Floats:
         _relax(points, np.ascontiguousarray(near.T, np.intp), random)
     placed = np.empty((count, 2), np.float32)
     placed[order] = _draw_in_outliers(points).T
-    placed -= (placed.min(axis=0) + placed.max(axis=0)) / 2
-    return placed / np.float32(max(np.abs(placed).max(), 1e-6))
+    return into_square(placed)
+
+
+def into_square(points: Floats) -> Floats:
+    """Move and scale points to fill the square from -1 to 1."""
+    centred: Floats = points - (points.min(axis=0) + points.max(axis=0)) / 2
+    return centred / np.float32(max(np.abs(centred).max(), 1e-6))
 
 
 def _principal_components(vectors: Floats, random: np.random.Generator) -> Floats:
-    centred = scale_to_unit_length(vectors)
-    centred -= centred.mean(axis=0)
-    sample = centred[:4000]  # The rows are in random order.
-
-    def covariance(table: Floats, transposed: bool) -> Floats:
-        return sample.T @ (sample @ table)
-
-    size, pool = sample.shape[1], _core.ThreadPool()
-    axes = randomised_svd(pool, covariance, size, _COMPONENTS, iterations=1, random=random)[2]
+    """Reduce `vectors`, which are in random order and are used up."""
+    centred = centred_units(vectors)
+    axes = principal_axes(_core.ThreadPool(), centred[:4000], _COMPONENTS, random, iterations=1)[1]
     reduced = np.zeros((len(vectors), _COMPONENTS), np.float32)
     for rows in row_blocks(*centred.shape):
         reduced[rows, : axes.shape[1]] = centred[rows] @ axes

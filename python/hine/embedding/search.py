@@ -10,6 +10,7 @@ from hine import _core
 from hine._utils.arrays import Floats, Rows, scale_to_unit_length
 from hine._utils.parameters import Integer, require
 from hine.embedding.rankings import Ranking
+from hine.graph import Graph
 from hine.graph.nodes import Nodes
 
 
@@ -39,3 +40,22 @@ def rank_by_cosine(
             Ranking(nodes, [rows[at] for at in kept], [values[at] for at in kept], asker)
         )
     return rankings
+
+
+def sampled_reciprocal_rank(nodes: Nodes, vectors: Floats, graph: Graph) -> float:
+    """Return the mean of 1 / rank of up to 5,000 edges' targets among 100 nodes of their type."""
+    random, rows = np.random.default_rng(0), nodes.match(graph.nodes)
+    ends = np.array([rows[graph.sources], rows[graph.targets]])[
+        :, random.permutation(graph.n_edges)[:5000]
+    ]
+    sources, targets = ends[:, ends.min(axis=0) >= 0]
+    ranks = np.full(max(ends.shape[1], 1), np.inf)
+    for kind in np.unique(nodes.type_codes[targets]):
+        own = np.flatnonzero(nodes.type_codes[targets] == kind)
+        rivals = random.choice(np.flatnonzero(nodes.type_codes == kind), 100)
+        first, second, others = (
+            scale_to_unit_length(vectors[each]) for each in (sources[own], targets[own], rivals)
+        )
+        gaps = first @ others.T - np.vecdot(first, second)[:, None]
+        ranks[own] = 1 + np.sum(gaps > 1e-6, axis=1) + np.sum(abs(gaps) <= 1e-6, axis=1) / 2
+    return float(np.mean(1 / ranks))

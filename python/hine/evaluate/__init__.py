@@ -3,6 +3,7 @@
 from hine.evaluate.classify import classification
 from hine.evaluate.cluster import clustering
 from hine.evaluate.comparison import Comparison, compare, compare_links
+from hine.evaluate.dims import choose_dim
 from hine.evaluate.links import link_prediction, score_split
 from hine.evaluate.ranking import Ranks, rank_triples
 from hine.evaluate.results import Results
@@ -13,6 +14,7 @@ __all__ = [
     "LinkSplit",
     "Ranks",
     "Results",
+    "choose_dim",
     "classification",
     "clustering",
     "compare",

@@ -61,6 +61,7 @@ def classification(
         Score the nodes of this type only.
     missing : {"error", "zeros", "drop"}
         What to do about labelled nodes that have no vector.
+    threads : int, optional
 
     Returns
     -------

@@ -28,8 +28,12 @@ def clustering(
 ) -> Results:
     """Run k-means on the labelled nodes, k being the number of classes, and score the clusters.
 
-    Nodes with several labels belong to no one class, so they are left out and counted. The
-    parameters are those of `classification`.
+    Nodes with several labels belong to no one class, so they are left out and counted.
+
+    Parameters
+    ----------
+    embedding, labels, runs, type, missing, seed
+        As for `classification`.
 
     Returns
     -------

@@ -90,6 +90,9 @@ def compare(
 
     Parameters
     ----------
+    graph : Graph
+    labels, train, runs, protocol, type, missing
+        As for `classification`.
     methods : list, or mapping from names, optional
         Method names, estimators (which are copied, then fitted) or finished embeddings. By
         default every method, HINE first. The printed gain is the first one's.
@@ -97,6 +100,10 @@ def compare(
         Fit each method at each of these widths.
     seed, threads : int
         For the scoring, and for the methods that are given by name.
+
+    Returns
+    -------
+    Comparison
     """
     labelled = Labelled.match(graph.nodes, labels, type, missing)
     task = Classification.plan(labelled, train, runs, protocol, seed)

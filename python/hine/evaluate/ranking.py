@@ -50,7 +50,16 @@ class Ranks:
         return float(self.ranks.mean())
 
     def hits(self, k: int) -> float:
-        """Return the share of the ranks that are at most `k`."""
+        """Return the share of the ranks that are at most `k`.
+
+        Parameters
+        ----------
+        k : int
+
+        Returns
+        -------
+        float
+        """
         return float(np.mean(self.ranks <= k))
 
     def summary(self) -> dict[str, float]:

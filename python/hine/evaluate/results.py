@@ -70,7 +70,17 @@ class Results:
     """What holds for every row, such as the protocol."""
 
     def row(self, **wanted: Any) -> Row:
-        """Return the one row with the given values, as in ``row(train=0.05)["micro_f1"]``."""
+        """Return the one row with the given values, as in ``row(train=0.05)["micro_f1"]``.
+
+        Parameters
+        ----------
+        **wanted
+            A value for each of some columns.
+
+        Returns
+        -------
+        dict
+        """
         rows = [row for row in self.rows if wanted.items() <= row.items()]
         if len(rows) != 1:
             columns = ", ".join(self._columns())
@@ -78,7 +88,16 @@ class Results:
         return rows[0]
 
     def heading(self, column: str) -> str:
-        """Return what a table calls a column."""
+        """Return what a table calls a column.
+
+        Parameters
+        ----------
+        column : str
+
+        Returns
+        -------
+        str
+        """
         return HEADINGS[column].format(**self.settings) if column in HEADINGS else column
 
     def _columns(self) -> list[str]:
@@ -105,13 +124,23 @@ class Results:
 
     @staticmethod
     def check_savable(path: PathLike) -> None:
-        """Raise `OutputError` now if `save` could not write `path` later."""
+        """Raise `OutputError` now if `save` could not write `path` later.
+
+        Parameters
+        ----------
+        path : path
+        """
         if Path(path).suffix.lower() not in (".csv", ".json"):
             raise OutputError(f"cannot write {path}: scores are saved as .csv or .json")
         check_writable(path)
 
     def save(self, path: PathLike) -> None:
-        """Write a ``.csv`` or ``.json`` file."""
+        """Write a ``.csv`` or ``.json`` file.
+
+        Parameters
+        ----------
+        path : path
+        """
         self.check_savable(path)
         text = self.to_csv() if Path(path).suffix.lower() == ".csv" else self.to_json()
         with write_whole(path) as draft:

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from hine import _core
-from hine._utils.arrays import Doubles, Rows
+from hine._utils.arrays import Doubles, Rows, row_blocks
 from hine._utils.sparse import lists_of
 from hine.embedding import Embedding
 from hine.evaluate.split import LinkSplit
+from hine.graph import Graph
 from hine.graph.labels import find_rows
 from hine.retrieval.network import Network, Question
 from hine.retrieval.ranker import popular_nodes
@@ -85,8 +86,8 @@ class TopK:
 
     def _rank(self, score: str, relation: str, question: Question, askers: Rows) -> list[list[int]]:
         network, k = self.network, self.k
-        if score == "model":
-            return self._ask_model(relation, question, askers)
+        if score == "model" and hasattr(self.fitted, "suggest_each"):
+            return self._suggestions(relation, askers)
         known = network.index.rows(askers, question.step)
         counts = np.diff(known.offsets).astype(np.intp)
         candidates = np.flatnonzero(
@@ -98,9 +99,14 @@ class TopK:
         for size in np.unique(sizes) if score != "popularity" else ():
             own, vectors = np.flatnonzero(sizes == size), network.embedding.vectors
             depth = min(k + 1 + int(counts[own].max()), len(candidates))
-            near, _ = _core.dense.nearest(
-                network.pool, vectors[askers[own]], vectors, candidates, depth, score == "cosine"
-            )
+            near: Any
+            if score == "model":
+                near = self._best_scored(relation, askers[own], candidates, depth)
+            else:
+                queries, is_cosine = vectors[askers[own]], score == "cosine"
+                near, _ = _core.dense.nearest(
+                    network.pool, queries, vectors, candidates, depth, is_cosine
+                )
             for at, rows in zip(own, near, strict=True):
                 lists[at] = rows
         partners = np.split(known.columns, np.cumsum(counts)[:-1])
@@ -112,19 +118,21 @@ class TopK:
             for rows, skip in zip(lists, closed, strict=True)
         ]
 
-    def _ask_model(self, relation: str, question: Question, askers: Rows) -> list[list[int]]:
-        network, ids = self.network, self.ids[askers]
-        trained = np.flatnonzero(np.any(network.embedding.vectors[askers], axis=1))
-        if hasattr(self.fitted, "suggest_each"):
-            answers = self.fitted.suggest_each(ids[trained], relation, self.k)
-        else:
-            types = [network.type_names[kind] for kind in network.leads_to(*question)]
-            types = [kind for kind in types if kind in self.fitted.embedding_.nodes.type_names]
-            answers = [
-                self.fitted.predict_tails(id, relation, self.k, type=types or None)
-                for id in ids[trained]
-            ]
-        lists: list[list[int]] = [[] for _ in askers]
-        for at, answer in zip(trained, answers, strict=True):
-            lists[at] = find_rows(network.nodes, [id for id, _ in answer]).tolist()
-        return lists
+    def _suggestions(self, relation: str, askers: Rows) -> list[list[int]]:
+        answers = self.fitted.suggest_each(self.ids[askers], relation, self.k)
+        return [find_rows(self.network.nodes, [id for id, _ in each]).tolist() for each in answers]
+
+    def _best_scored(
+        self, relation: str, askers: Rows, candidates: Rows, depth: int
+    ) -> Iterator[Rows]:
+        """Yield each asker's best candidates by the model's `score_edges`. Both are in order."""
+        for block in row_blocks(len(askers), len(candidates) // 8):
+            own, size = askers[block], len(candidates)
+            codes = np.zeros(len(own) * size, np.uint16)
+            ends = own.repeat(size), np.tile(candidates, len(own))
+            pairs = Graph(
+                self.network.nodes, *ends, relation_codes=codes, relation_names=[relation]
+            )
+            for costs in -np.asarray(self.fitted.score_edges(pairs), float).reshape(-1, size):
+                best = np.argpartition(costs, depth - 1)[:depth]
+                yield candidates[best[np.argsort(costs[best], kind="stable")]]

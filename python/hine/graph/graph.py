@@ -114,12 +114,31 @@ class Graph(HasNodes):
         return leaving + np.bincount(self.targets, minlength=self.n_nodes)
 
     def relation_totals(self, node_factors: Floats | None = None) -> tuple[Doubles, Doubles]:
-        """Return each relation's size and weight, as `hine.graph.edges.relation_totals` does."""
+        """Add up each relation's edges, and their weights.
+
+        Parameters
+        ----------
+        node_factors : array of shape (nodes,), optional
+            If given, an edge counts as the product of its ends' factors, and not as 1.
+
+        Returns
+        -------
+        sizes, weights : array of shape (relations,)
+        """
         edges = self.sources, self.targets, self.relation_codes, self.given_weights
         return edge_columns.relation_totals(edges, len(self.relation_names), node_factors)
 
     def relation_rows(self, relations: str | Iterable[str]) -> list[int]:
-        """Return the positions of `relations` in `relation_names`."""
+        """Return the positions of `relations` in `relation_names`.
+
+        Parameters
+        ----------
+        relations : str or iterable of str
+
+        Returns
+        -------
+        list of int
+        """
         return edge_columns.find_relations(self.relation_names, relations)
 
     def subgraph(

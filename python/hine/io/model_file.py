@@ -99,7 +99,8 @@ def _migrated(content: dict[str, Any], version: int) -> dict[str, Any]:
     if version < 4 and content.get("method") == "HINE":
         content["parameters"]["balance"] = False
         content["state"]["damping_"] = 0.9, 0.05
-        content["state"]["rankers_"] = []
+        content["state"]["rankers_"], content["state"]["features_"] = [], {}
+        content["state"]["name_types_"] = None
     return content
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, Self
 
 from hine._utils import limits
@@ -12,6 +13,7 @@ from hine._utils.advice import warn
 from hine._utils.files import PathLike
 from hine._utils.parameters import Integer, Parameterised, param
 from hine.embedding import Embedding
+from hine.embedding.search import sampled_reciprocal_rank
 from hine.errors import DivergedError, InputError, NotFittedError, ParameterError
 from hine.graph import Graph, require_graph
 from hine.graph.fingerprint import Fingerprint
@@ -100,6 +102,23 @@ class Estimator(Parameterised, ABC):
         labels = [y] if isinstance(y, Mapping) else []
         return self.fit(graph, *labels, **options).embedding_
 
+    def score(self, graph: Graph, y: Any = None) -> float:
+        """Say how well the vectors predict a graph's edges, as scikit-learn's searches ask.
+
+        Parameters
+        ----------
+        graph : Graph
+            Edges that the fit has not seen. scikit-learn's splitters divide a graph by its edges.
+        y : ignored
+
+        Returns
+        -------
+        float
+            The mean reciprocal rank, by cosine, of each target among 100 random nodes of its type.
+        """
+        require_graph(graph, "score")
+        return sampled_reciprocal_rank(self.embedding_.nodes, self.embedding_.vectors, graph)
+
     def save(self, path: PathLike) -> None:
         """Write the fitted model to a file that `hine.load` opens, in this or any later version.
 
@@ -148,7 +167,8 @@ class Estimator(Parameterised, ABC):
                 "a fit on a cluster takes no checkpoint: Dask recomputes lost work"
             )
         progress = Checkpoint(checkpoint, self, graph)
-        before, self.__dict__ = self.__dict__, self.get_params()
+        before = self.__dict__
+        self.__dict__ = {name: value for name, value in before.items() if not self._is_fitted(name)}
         try:
             with (
                 LocalBackend(self.threads, out)
@@ -166,6 +186,10 @@ class Estimator(Parameterised, ABC):
             self.__dict__ = before
             raise
         progress.delete()
+
+    def _is_fitted(self, name: str) -> bool:
+        """Say whether an attribute is a result of a fit, or was worked out from one."""
+        return name.endswith("_") or isinstance(getattr(type(self), name, None), cached_property)
 
     def _check_job(
         self, graph: Graph | DistributedGraph, client: Client, out: PathLike | None

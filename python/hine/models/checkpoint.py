@@ -10,6 +10,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hine._core import ThreadPool, __version__
 from hine._utils.files import PathLike, check_writable
 from hine._utils.parameters import Parameterised
@@ -54,6 +56,12 @@ class Checkpoint:
             self._job += [graph.relation_names, sorted(graph.directed)]
             edges = graph.sources, graph.targets, graph.relation_codes, graph.given_weights
             self.depend_on(*edges, graph.nodes.type_codes)
+            for block in graph.features:
+                matrix = block.matrix
+                parts = (
+                    (matrix.indptr, matrix.indices, matrix.data) if block.is_sparse else [matrix]
+                )
+                self.depend_on(np.ascontiguousarray(block.rows), *parts)
 
     def depend_on(self, *arrays: Any) -> None:
         """Name further arrays that the result depends on, before `resume`."""

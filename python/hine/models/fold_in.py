@@ -25,12 +25,11 @@ _SETTLING_STEPS = 8
 class FoldIn:
     """A graph whose nodes are partly known. Its tables have a row for each of its own nodes."""
 
-    def __init__(self, pool: ThreadPool, known: Nodes, graph: Graph, weights: Doubles) -> None:
-        self.pool, self.graph, self._weights = pool, graph, weights
-        self._rows = known.match(graph.nodes)
-        self.is_new = self._rows < 0
-        if self.is_new.all():
-            _refuse_other_types(known, graph.nodes)
+    def __init__(
+        self, pool: ThreadPool, rows: NDArray[np.int64], graph: Graph, weights: Doubles
+    ) -> None:
+        self.pool, self.graph, self._weights = pool, graph, np.ascontiguousarray(weights)
+        self._rows, self.is_new = rows, rows < 0
         self.are_linked = bool(np.any(self.is_new[graph.sources] & self.is_new[graph.targets]))
 
     def take(self, table: Floats) -> Floats:
@@ -78,12 +77,14 @@ class FoldIn:
             average(linked)
 
 
-def _refuse_other_types(known: Nodes, given: Nodes) -> None:
-    """Raise `InputError` if nodes seem new only because their types are not the model's."""
-    for row, key in enumerate(given.keys):
+def known_rows(known: Nodes, given: Nodes) -> NDArray[np.int64]:
+    """Return each node's row in a model, or -1. Refuse nodes that seem new only for their types."""
+    rows = known.match(given)
+    for row, key in enumerate(given.keys if (rows < 0).all() else ()):
         for kind in known.type_names:
             if known.get(key, kind) >= 0:
                 raise InputError(
                     f"the model knows none of these nodes: {key!r} has the type {kind!r} there, "
                     f"and {given.type_at(row)!r} here"
                 )
+    return rows

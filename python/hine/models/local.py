@@ -115,7 +115,11 @@ class LocalBackend(ExitStack):
     def finish(self, nodes: Nodes, table: Floats) -> Embedding:
         if isinstance(table, np.memmap):
             table.flush()
-        return Embedding(nodes, table)
+            if len(table) > len(nodes):  # The helpers' rows stay behind, where no reader looks.
+                header = np.lib.format.header_data_from_array_1_0(table[: len(nodes)])
+                with self._draft.open("r+b") as file:
+                    np.lib.format.write_array_header_1_0(file, header)
+        return Embedding(nodes, table[: len(nodes)])
 
     def gibbs_chain(self, theta: Csr, guides: Csr | None, seed: int) -> LocalChain:
         return LocalChain(self.pool, self.adjacency, theta, guides, seed)

@@ -10,6 +10,15 @@ if find_spec("matplotlib") is None:
 from hine.plot.charts import comparison, convergence
 from hine.plot.maps import node_map
 from hine.plot.picture import Picture
-from hine.plot.profiles import dimensions, overview, profile
+from hine.plot.profiles import dimensions, overview, profile, trends
 
-__all__ = ["Picture", "comparison", "convergence", "dimensions", "node_map", "overview", "profile"]
+__all__ = [
+    "Picture",
+    "comparison",
+    "convergence",
+    "dimensions",
+    "node_map",
+    "overview",
+    "profile",
+    "trends",
+]

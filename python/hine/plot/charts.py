@@ -24,7 +24,16 @@ _MOST_PANELS = 12
 
 
 def convergence(model: Estimator) -> Picture:
-    """Draw each series in a fitted model's `history_`."""
+    """Draw each series in a fitted model's `history_`.
+
+    Parameters
+    ----------
+    model : fitted model
+
+    Returns
+    -------
+    Picture
+    """
     if not isinstance(model, Estimator):
         raise InputError(f"expected a fitted model, not a {type(model).__name__}")
     model.embedding_  # noqa: B018 (An unfitted model gets its own error.)
@@ -50,8 +59,13 @@ def comparison(results: Comparison, metric: str | None = None) -> Picture:
 
     Parameters
     ----------
+    results : Comparison
     metric : str, optional
         The one metric to draw, such as "macro_f1".
+
+    Returns
+    -------
+    Picture
     """
     if not results.rows:
         raise InputError("every method failed, so there is nothing to draw")

@@ -24,20 +24,42 @@ class Picture(Figure):
 
     @classmethod
     def sized(cls, width: float, height: float) -> Picture:
-        """Return an empty picture of this size in inches."""
+        """Return an empty picture.
+
+        Parameters
+        ----------
+        width, height : float
+            In inches.
+
+        Returns
+        -------
+        Picture
+        """
         return cls(
             figsize=(width, height), dpi=120, layout=ConstrainedLayoutEngine(h_pad=0.1, w_pad=0.1)
         )
 
     @staticmethod
     def check_savable(path: PathLike) -> None:
-        """Raise `OutputError` now if `save` could not write `path` later."""
+        """Raise `OutputError` now if `save` could not write `path` later.
+
+        Parameters
+        ----------
+        path : path
+        """
         if Path(path).suffix.lower() not in _SUFFIXES:
             raise OutputError(f"cannot write {path}: a picture is one of {', '.join(_SUFFIXES)}")
         check_writable(path)
 
     def save(self, path: PathLike, **options: Any) -> None:
-        """Write a PNG, SVG or PDF file, whole or not at all. `options` go to `savefig`."""
+        """Write a PNG, SVG or PDF file, whole or not at all.
+
+        Parameters
+        ----------
+        path : path
+        **options
+            For `savefig`.
+        """
         self.check_savable(path)
         with write_whole(path) as draft:
             self.savefig(draft, format=Path(path).suffix[1:].lower(), **options)

@@ -6,6 +6,7 @@ import math
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from hine._utils import limits
@@ -23,7 +24,18 @@ _MOST_TYPES = 6
 
 
 def profile(model: HINE, node: Hashable, *, dimensions: int = 6) -> Picture:
-    """Draw a node's share in each of its strongest `dimensions`."""
+    """Draw a node's share in each of its strongest `dimensions`.
+
+    Parameters
+    ----------
+    model : HINE
+    node : id, name, or (type, id or name)
+    dimensions : int
+
+    Returns
+    -------
+    Picture
+    """
     explanation = _readable(model).explain(node, dimensions=dimensions)
     picture = Picture.sized(7, 0.9 + 0.32 * len(explanation.shares))
     _draw_profile(picture.subplots(), model, node, explanation)
@@ -35,17 +47,16 @@ def dimensions(model: HINE, which: Iterable[int] | int = 6, *, top: int = 3) -> 
 
     Parameters
     ----------
+    model : HINE
     which : int or list of int
         How many of the largest dimensions to draw, or the indices of those to draw.
+    top : int
+
+    Returns
+    -------
+    Picture
     """
-    _readable(model)
-    if isinstance(which, Iterable):
-        chosen = [model.dimension(index, top=top) for index in which]
-    else:
-        chosen = sorted(model.dimensions(top=top), key=lambda one: -one.share)[: max(which, 0)]
-    if not chosen:
-        raise ParameterError("there is no dimension to draw")
-    limits.require_at_most(len(chosen), _MOST_PANELS, "dimensions in one picture")
+    chosen = _chosen(_readable(model), which, top)
     columns, rows = min(len(chosen), _COLUMNS), math.ceil(len(chosen) / _COLUMNS)
     bars = max(len(_bars(dimension)) for dimension in chosen)
     picture = Picture.sized(4 * columns, rows * (0.8 + 0.22 * bars))
@@ -62,16 +73,39 @@ def overview(
     sample: int = SAMPLE,
     seed: int = 0,
 ) -> Picture:
-    """Draw the map with `node` marked, beside its profile and its strongest dimension."""
+    """Draw the map with `node` marked, beside its profile and its strongest dimension.
+
+    Parameters
+    ----------
+    model : HINE
+    node : id, name, or (type, id or name)
+    labels, sample, seed
+        As for `node_map`.
+
+    Returns
+    -------
+    Picture
+    """
     explanation = _readable(model).explain(node, dimensions=4, top=3)
     picture = Picture.sized(11, 5.2)
     left, right = picture.subfigures(1, 2, width_ratios=[3, 2], squeeze=False)[0]
-    draw_map(left.subplots(), model.embedding_, labels, None, [node], sample, seed)
+    draw_map(left.subplots(), model, labels, None, [node], sample, seed)
     upper, lower = right.subplots(2, height_ratios=[1, 2.6])
     _draw_profile(upper, model, node, explanation)
     if explanation.dimensions:
         _draw_dimension(lower, explanation.dimensions[0])
     return picture
+
+
+def _chosen(model: HINE, which: Iterable[int] | int, top: int) -> list[Dimension]:
+    if isinstance(which, Iterable):
+        chosen = [model.dimension(index, top=top) for index in which]
+    else:
+        chosen = sorted(model.dimensions(top=top), key=lambda one: -one.share)[: max(which, 0)]
+    if not chosen:
+        raise ParameterError("there is no dimension to draw")
+    limits.require_at_most(len(chosen), _MOST_PANELS, "dimensions in one picture")
+    return chosen
 
 
 def _readable(model: HINE) -> HINE:
@@ -124,3 +158,38 @@ def _draw_bars(
     dress(axes, "", "x")
     axes.set_title(title, loc="right", **TITLE)  # So that a long one runs over the names.
     axes.tick_params("y", labelcolor=INK)
+
+
+def trends(
+    model: HINE, attribute: str | None = None, *, which: Iterable[int] | int = 16
+) -> Picture:
+    """Draw each theme's share over time, in a panel of its own.
+
+    Parameters
+    ----------
+    model : HINE
+    attribute : str, optional
+        As for `HINE.trends`.
+    which : int or list of int
+        As for `dimensions`.
+
+    Returns
+    -------
+    Picture
+    """
+    table, chosen = _readable(model).trends(attribute), _chosen(model, which, 1)
+    periods, columns = next(iter(table.columns().values())), min(4, len(chosen))
+    lines = math.ceil(len(chosen) / columns)
+    picture = Picture.sized(3 * columns, 1.7 * lines)
+    highest = table["share"][np.isin(table["dimension"], [each.index for each in chosen])].max()
+    for place, dimension in enumerate(chosen, 1):
+        axes, own = (
+            picture.add_subplot(lines, columns, place),
+            table["dimension"] == dimension.index,
+        )
+        axes.fill_between(periods[own], table["share"][own], color=_SHADES[1], linewidth=0)
+        axes.plot(periods[own], table["share"][own], color=_SHADES[0])
+        axes.set_ylim(0, 1.05 * highest)
+        axes.yaxis.set_major_formatter("{x:.0%}")
+        dress(axes, literal(dimension.name, 31))
+    return picture

@@ -28,24 +28,31 @@ def write_report(
     include: Iterable[Hashable] = (),
     title: str = "Embedding",
     seed: int = 0,
+    type: str | None = None,
 ) -> None:
-    """Write a page with a map, a search, each node's neighbours and, for HINE, the dimensions.
+    """Write a page with a map, a search, each node's similar nodes and, for HINE, the themes.
 
     The page loads nothing, and its Content-Security-Policy forbids it to.
 
     Parameters
     ----------
     fitted : fitted model or Embedding
+    path : path
     labels : mapping, optional
         Each node's label or labels, to colour the map by.
     sample : int
         The most nodes to put in the page, which says so when it holds only some.
     include : list of nodes
         Nodes that the sample must hold.
+    title : str
+    seed : int
+        The seed of the sample and the map.
+    type : str, optional
+        The node type on the map. For HINE it is by default the main one.
     """
     check_writable(path)
     include = [include] if isinstance(include, str) else include
-    content = gather(fitted, labels, sample, include, seed)
+    content = gather(fitted, labels, sample, include, seed, type)
     style, script = _source("style.css"), "\n".join(map(_source, _SCRIPTS))
     page = Template(_source("page.html")).substitute(
         title=html.escape(title),

@@ -12,9 +12,10 @@ from hine._core.retrieval import ANY
 from hine._utils.arrays import Rows
 from hine._utils.text import shorten
 from hine.retrieval import wording
-from hine.retrieval.network import Network, Path
+from hine.retrieval.network import CODEWORD, Network, Path
 
-_NAME_LENGTH = 48
+_NAME_LENGTH, _SHORT_NAME = 48, 30
+_CLAUSES = 2
 
 
 class Evidence(str):
@@ -82,19 +83,23 @@ class Writer:
     def evidence(self, found: Sequence[Walks], otherwise: str) -> Evidence:
         """Return what some walks between one pair of nodes show."""
         shared: dict[str, list[Walks]] = defaultdict(list)
-        clauses = []
-        for walks in found:
-            if kind := self._shared_kind(walks):
+        clauses: list[str] = []
+        kinds, used = [*map(self._shared_kind, found)], []
+        for walks, kind in zip(found, kinds, strict=True):
+            if kind:
                 shared[kind].append(walks)
-            else:
+            elif len(clauses) + any(kinds) < _CLAUSES:
                 clauses.append(self._clause(walks))
+            else:
+                continue
+            used.append(walks)
         if lists := [self._shared(kind, own[0]) for kind, own in shared.items()]:
-            at = next(at for at, walks in enumerate(found) if self._shared_kind(walks))
+            at = 0 if kinds[0] else 1
             clauses.insert(
                 at, f"shares {' and '.join(filter(None, [', '.join(lists[:-1]), lists[-1]]))}"
             )
         texts = (re.sub(r"^is (?=\w+(ed|en) |bought |bound )", "", clause) for clause in clauses)
-        paths = [path for walks in found for path in self._paths(walks)]
+        paths = [path for walks in used for path in self._paths(walks)]
         return Evidence("; ".join(texts) or otherwise, paths)
 
     def popularity(self, asker: int, answer: int, step: int, links: int) -> str:
@@ -114,6 +119,11 @@ class Writer:
         nodes, helpers = self.network.nodes, self.network.helpers
         label = nodes.label_at(row) if row < len(nodes) else helpers.label_at(row - len(nodes))
         return shorten([label], _NAME_LENGTH)
+
+    def _asker(self, row: int) -> str:
+        """Return the asker's name or, since the reader knows it, "this paper" for a long one."""
+        name = self._name(row)
+        return name if len(name) <= _SHORT_NAME else f"this {wording.noun(self._kind(row), 1)}"
 
     def _may_name(self, row: int, asker: int, *, is_neighbour: bool) -> bool:
         if row >= len(self.network.nodes):
@@ -153,7 +163,7 @@ class Writer:
             return None
         kind, code = self._kind(walks.examples[0]), walks.path[0] // 2
         if kind != self._kind(walks.asker):
-            return None if wording.is_personal(kind) else kind
+            return None if wording.is_personal(kind) or kind == CODEWORD else kind
         if not self.network.is_directed[code]:
             return wording.mutual_noun(self.network.relations[code]) or "neighbour"
         is_citing = self.network.relations[code].casefold() in ("cites", "references")
@@ -161,6 +171,7 @@ class Writer:
 
     def _shared(self, kind: str, walks: Walks) -> str:
         names = self._names(walks)
+        names *= walks.count == 1 or all(len(name) <= _SHORT_NAME for name in names[:1])
         if names and walks.count == 1:
             return f"the {wording.noun(kind, 1)} {names[0]}"
         examples = shorten(names, _NAME_LENGTH, 40)
@@ -175,7 +186,7 @@ class Writer:
         back = [*map(self.network.inverse, reversed(walks.path))]
         if len(back) == 1:
             return (
-                f"{self._predicate(back[0], walks.answer, walks.asker)} {self._name(walks.asker)}"
+                f"{self._predicate(back[0], walks.answer, walks.asker)} {self._asker(walks.asker)}"
             )
         between, end = walks.examples[0], walks.asker if walks.anchor is None else walks.anchor
         kind, names, count = self._kind(between), self._names(walks), walks.count
@@ -187,6 +198,10 @@ class Writer:
             back[1] == walks.path[-1] and self._kind(end) == self._kind(walks.answer),
             self._ending(walks),
         )
+        if kind == CODEWORD:
+            return f"has features like those of {ending}"
+        if self._kind(end) == CODEWORD:
+            second, is_shared = "has features like those of", False
         if names:
             others = f" and {count - 1:,} other {wording.noun(kind, count - 1)}" * (count > 1)
             subject = f"{first} {names[0]}{others}"
@@ -204,12 +219,12 @@ class Writer:
     def _ending(self, walks: Walks) -> str:
         """Name the asker, or else its neighbour and, unless it is obvious, their link."""
         asker, anchor, first = walks.asker, walks.anchor, walks.path[0]
-        if anchor is None:
-            return self._name(asker)
+        if anchor is None or self._kind(anchor) == CODEWORD:
+            return self._asker(asker)
         kind, may_name = self._kind(anchor), self._may_name(anchor, asker, is_neighbour=True)
         if may_name and kind == self._kind(walks.answer) != self._kind(asker):
             return self._name(anchor)
-        link = f"{self._predicate(self.network.inverse(first), anchor, asker)} {self._name(asker)}"
+        link = f"{self._predicate(self.network.inverse(first), anchor, asker)} {self._asker(asker)}"
         if may_name:
             return f"{self._name(anchor)}, {wording.pronoun(kind, 'which')} {link}"
         return f"one {wording.noun(kind, 1)} {wording.pronoun(kind, 'that')} {link}"

@@ -28,10 +28,7 @@ _FAR_WEIGHT = 0.1
 def learn(network: Network, question: Question, seed: int) -> Ranker:
     """Return the ranker for one question."""
     step, random = question.step, np.random.default_rng([seed, *question])
-    is_member = (network.index.degrees(step) > 0) & (network.type_codes == question.asking_type)
-    members = np.flatnonzero(is_member).astype(np.uint32)
-    links = network.index.rows(members, step)
-    rows, ends = row_of_entries(links), links.columns
+    members, rows, ends = _links_of(network, question)
     is_hidden = _choose_hidden(rows, network.degrees[members], random)
     askers, hiders = np.unique(members[rows[is_hidden]], return_inverse=True)
     hidden = lists_of(hiders, ends[is_hidden], (len(askers), len(network)))
@@ -42,8 +39,7 @@ def learn(network: Network, question: Question, seed: int) -> Ranker:
     pairs = members[rows].astype(np.int64) << 32 | ends
     if network.inverse(step) == step:  # The low-rank factors must not see a link's mirror image.
         is_hidden = is_hidden | np.isin(pairs, pairs[is_hidden] << 32 | pairs[is_hidden] >> 32)
-    popular = popular_nodes(network, question)
-    popular = popular[np.isin(popular, ends)]
+    popular = _popular_ends(network, question, ends)
     items, blind, factors = fit_items(network.pool, (rows, ends), is_hidden, popular, seed)
     prior = _prior(votes)
     ranker = Ranker(question, [*votes], [*votes.values()], prior, items, blind)
@@ -75,6 +71,27 @@ def learn(network: Network, question: Question, seed: int) -> Ranker:
     )
     is_used = signals[:, :own:PER_PATH].any(axis=0)
     return ranker.keeping(np.asarray(is_used | (len(askers) < 50)))
+
+
+def with_fresh_factors(ranker: Ranker, network: Network, seed: int) -> Ranker:
+    """Return a ranker with the same weights, and low-rank factors for a network that has grown."""
+    _, rows, ends = _links_of(network, ranker.question)
+    popular, nothing = _popular_ends(network, ranker.question, ends), np.zeros(len(ends), bool)
+    items, _, factors = fit_items(network.pool, (rows, ends), nothing, popular, seed)
+    return replace(ranker, items=items, factors=factors, is_stale=False)
+
+
+def _links_of(network: Network, question: Question) -> tuple[Rows, NDArray[np.intp], Rows]:
+    """Return the nodes that have such links, and each link's start among them, and its end."""
+    has_links = network.index.degrees(question.step) > 0
+    members = np.flatnonzero(has_links & (network.type_codes == question.asking_type))
+    links = network.index.rows(members.astype(np.uint32), question.step)
+    return members.astype(np.uint32), row_of_entries(links), links.columns
+
+
+def _popular_ends(network: Network, question: Question, ends: Rows) -> Rows:
+    popular = popular_nodes(network, question)
+    return popular[np.isin(popular, ends)]
 
 
 def _choose_hidden(rows: NDArray[np.intp], degrees: Rows, random: np.random.Generator) -> Mask:

@@ -19,7 +19,7 @@ from hine.graph import Graph
 from hine.retrieval.answers import Answer, Explainer, answers_of
 from hine.retrieval.choices import Request
 from hine.retrieval.evidence import Evidence, Writer, find_walks, likeliest_paths
-from hine.retrieval.learning import learn
+from hine.retrieval.learning import learn, with_fresh_factors
 from hine.retrieval.network import Network, Path, Question
 from hine.retrieval.ranker import PER_PATH, Ranker
 from hine.retrieval.wording import is_personal
@@ -35,7 +35,7 @@ class LikelyLinks:
     Parameters
     ----------
     learned : list of dict
-        The rankers so far, as a model file holds them. New ones are appended.
+        The rankers so far, as a model file holds them. It is kept up to date.
     reason : callable
         Explains a pair's score by dimensions.
     """
@@ -56,10 +56,14 @@ class LikelyLinks:
 
     def ranker(self, question: Question) -> Ranker:
         """Return the ranker for a question."""
-        if question not in self._rankers:
-            ranker = learn(self.network, question, self.seed).in_words(self.network)
-            self._rankers[question] = ranker
-            self.learned.append(vars(ranker))
+        known = self._rankers.get(question)
+        if known is None or known.is_stale:
+            self._rankers[question] = (
+                learn(self.network, question, self.seed).in_words(self.network)
+                if known is None
+                else with_fresh_factors(known, self.network, self.seed)
+            )
+            self.learned[:] = map(vars, self._rankers.values())
         return self._rankers[question]
 
     def _kernel(self, question: Question, way: Path = ()) -> tuple[_core.retrieval.Ranker, Rows]:

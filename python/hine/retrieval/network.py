@@ -8,10 +8,11 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hine import _core
 from hine._core.retrieval import ANY, Index
-from hine._utils.arrays import Codes, Floats, Rows
+from hine._utils.arrays import Codes, Floats, Rows, row_blocks
 from hine._utils.text import listed
 from hine.embedding import Embedding
 from hine.errors import InputError
@@ -21,6 +22,10 @@ from hine.graph.nodes import Nodes
 
 Path: TypeAlias = tuple[int, ...]
 """Steps. Step 2r follows relation r, step 2r + 1 a directed one backwards, and `ANY` every one."""
+
+
+CODEWORD = "codeword"
+"""The type of the helpers that stand for regions of the features' space."""
 
 
 class Question(NamedTuple):
@@ -92,6 +97,15 @@ class Network:
         return self.index.degrees(ANY)
 
     @cached_property
+    def link_counts(self) -> NDArray[np.intp]:
+        """Each node's number of edge ends, which is quicker than `degrees` as it needs no index."""
+        counts = np.zeros(len(self), np.intp)
+        for ends in self.columns[:2]:
+            for block in row_blocks(len(ends) // 16 + 1):
+                counts += np.bincount(ends[16 * block.start : 16 * block.stop], minlength=len(self))
+        return counts
+
+    @cached_property
     def components(self) -> Rows:
         """Each node's connected component."""
         everyone = np.arange(len(self), dtype=np.uint32)
@@ -110,6 +124,26 @@ class Network:
         for key in found[np.argsort(-counts, kind="stable")].tolist():
             pairs[key >> 32].append((key >> 16 & 0xFFFF, key & 0xFFFF))
         return pairs
+
+    @cached_property
+    def main_type(self) -> str:
+        """The type that the graph is about: it has attributes, or is in the most relations."""
+        nodes, scores = self.nodes, np.zeros(len(self.type_names))
+        for pairs in self.end_types:
+            for source, target in pairs:
+                scores[[source, target]] += 1
+                scores[source] += 0.01
+        for values in nodes.attributes.values():
+            scores[nodes.type_codes[~np.isnan(values)][:1]] += len(self.relations)
+        return self.type_names[int(scores[: len(nodes.type_names)].argmax())]
+
+    def with_helpers(self) -> Nodes:
+        """Return the nodes, and after them the helpers."""
+        own, helpers = self.nodes, self.helpers
+        keys, names = np.r_[own.keys, helpers.keys], np.r_[own.names, helpers.names]
+        nodes = Nodes(keys, self.type_codes, names, type_names=self.type_names, distinct=True)
+        nodes.ids = np.r_[own.ids, helpers.ids]
+        return nodes
 
     def inverse(self, step: int) -> int:
         """Return the step that leads back."""
@@ -133,10 +167,14 @@ class Network:
 
     def relation_of(self, name: str) -> tuple[str, str | None]:
         """Return the relation that a name stands for, and that name if it is a node type."""
+        own = len(self.nodes.type_names)
         if name in self.relations or name not in self.nodes.type_names:
-            find_relations(self.relations, name)
+            pairs = zip(self.relations, self.end_types, strict=True)
+            find_relations(
+                [each for each, types in pairs if all(max(p) < own for p in types)], name
+            )
             return name, None
-        kind, own = self.nodes.type_names.index(name), len(self.nodes.type_names)
+        kind = self.nodes.type_names.index(name)
         found = [
             relation
             for relation, pairs in zip(self.relations, self.end_types, strict=True)

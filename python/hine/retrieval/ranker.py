@@ -56,6 +56,8 @@ class Ranker(Printable):
     examples: int = 0
     importances: dict[str, tuple[float, float]] = field(default_factory=dict)
     title: str = ""
+    is_stale: bool = False
+    """Whether nodes that have no factors have since got links."""
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Ranker:

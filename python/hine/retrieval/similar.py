@@ -79,7 +79,7 @@ class SimilarNodes:
         # Only where the list is short, or ends low, can a node with no shared neighbour get in.
         is_sure = found.values >= 0.9 * VECTOR_WEIGHT / (1 + VECTOR_WEIGHT)
         counts = np.bincount(row_of_entries(found), is_sure, len(askers))
-        doubtful = np.flatnonzero((counts < k) & (network.degrees[askers] > 0))
+        doubtful = np.flatnonzero((counts < k) & np.any(network.embedding.vectors[askers], axis=1))
         if not len(doubtful) or not len(candidates):
             return found
         own, excluded = askers[doubtful], take_rows(excluded, doubtful)
@@ -94,11 +94,23 @@ class SimilarNodes:
     def _nearest(self, askers: Rows, candidates: Rows, depth: int) -> _core.Csr:
         """Return for each asker the candidates in its component that have the nearest vectors."""
         network, vectors = self.network, self.network.embedding.vectors
-        components, rows, found = network.components[askers], [], []
-        places = network.components[candidates]
+        # A node that has a vector and no edges got it from its features, and may be like any.
+        components = np.where(network.degrees[askers], network.components[askers].astype(int), -1)
+        rows, found = [], []
+        places, is_placed = network.components[candidates], network.degrees[candidates] > 0
+        is_free = ~is_placed
+        is_free[is_free] = np.any(vectors[candidates[is_free]], axis=1)
+        is_placed |= is_free
         for component in np.unique(components):
             own = np.flatnonzero(components == component)
-            if len(near := candidates[places == component]) > depth:
+            if (
+                len(
+                    near := candidates[
+                        is_placed if component < 0 else (places == component) | is_free
+                    ]
+                )
+                > depth
+            ):
                 queries = vectors[askers[own]] - self.centres[network.type_codes[askers[own]]]
                 near = _core.dense.nearest(network.pool, queries, vectors, near, depth, True)[0]
             rows.append(own.repeat(near.shape[-1]))

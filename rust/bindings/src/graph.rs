@@ -56,6 +56,10 @@ impl Csr {
         Ok(pool.run(py, |_| Ok(self.0.totals()))?.into_pyarray(py))
     }
 
+    fn beside(&self, py: Python<'_>, pool: &ThreadPool, larger: &Self) -> PyResult<Self> {
+        pool.run(py, |job| self.0.beside(&larger.0, job)).map(Self)
+    }
+
     fn scaled(
         &self,
         py: Python<'_>,

@@ -90,6 +90,28 @@ impl Csr {
         self.values.extend(part.values);
     }
 
+    /// Each row of this matrix, or nothing past its last, followed by that row of a larger one.
+    pub fn beside(&self, larger: &Self, job: &Job) -> Result<Self> {
+        ensure(self.rows() <= larger.rows() && self.width <= larger.width, "it must be larger")?;
+        let start = |row: usize| self.offsets[row.min(self.rows())];
+        let offsets: Vec<_> = (0..).zip(&larger.offsets).map(|(row, at)| start(row) + at).collect();
+        let join = |rows: Range<usize>| {
+            let mut part = Self::empty(larger.width);
+            for row in rows {
+                for (matrix, span) in
+                    [(self, start(row)..start(row + 1)), (larger, larger.span(row))]
+                {
+                    part.columns.extend(&matrix.columns[span.clone()]);
+                    part.values.extend(&matrix.values[span]);
+                }
+                part.offsets.push(part.columns.len());
+            }
+            job.check().map(|()| part)
+        };
+        let parts = blocks(&offsets, 1 << 18).into_par_iter().map(join).collect::<Result<_>>()?;
+        Ok(Self::stack(parts, larger.width))
+    }
+
     /// Multiplies each entry by a factor for its row and one for its column, keeping it positive.
     pub fn scaled(&self, row_factors: &[f32], column_factors: &[f32], job: &Job) -> Result<Self> {
         ensure(

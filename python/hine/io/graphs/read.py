@@ -148,8 +148,11 @@ def read_graph(
             for file, constants in parts_of(nodes)
         ] + [table for table in tables if table.features]
     try:
-        assembly = assemble([part for part in parts if len(part.keys)], NodeColumns.joined(tables))
-        if not (len(assembly.sources) and (assembly.weights is None or assembly.weights.any())):
+        assembly = assemble(
+            [part for part in parts if len(part.keys)] or parts[:1], NodeColumns.joined(tables)
+        )
+        has_edges = len(assembly.sources) and (assembly.weights is None or assembly.weights.any())
+        if not (has_edges or (features and tables)):
             raise InputError(
                 "there are no edges" + " of a weight above 0" * bool(len(assembly.sources))
             )

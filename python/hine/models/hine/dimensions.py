@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hine._core import Csr
 from hine._core.retrieval import ANY
-from hine._utils.arrays import Doubles, Floats
+from hine._utils.arrays import Doubles, Floats, Rows
 from hine._utils.display import Printable, format_table
 from hine._utils.parameters import Integer, require
+from hine._utils.sparse import row_of_entries, stack_rows
 from hine._utils.text import shorten
 from hine.embedding import Ranking
-from hine.graph.nodes import Nodes
+from hine.models.hine.naming import Namer
 from hine.retrieval.network import Network
 
 COHERENCE_TOP = 10
-_NAME_PARTS, _SHORT_NAME, _NAME_LENGTH = 3, 20, 28
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,7 +32,7 @@ class Dimension(Printable):
     ----------
     index : int
     name : str
-        Its anchor's name, or else its most distinctive nodes'.
+        The name that you gave it, or else its most distinctive nodes'.
     share : float
         Its share of all tokens' weight.
     top : dict
@@ -44,12 +43,28 @@ class Dimension(Printable):
     name: str
     share: float
     top: dict[str, Ranking]
-    _coherence: Callable[[int], float] = field(compare=False)
+    _components: Components = field(compare=False)
 
     @property
     def coherence(self) -> float:
         """The mean NPMI of its ten likeliest nodes sharing a neighbour, from −1 to 1."""
-        return self._coherence(self.index)
+        return self._components.coherence(self.index)
+
+    def typical(self, type: str | Iterable[str] | None = None, k: int = 5) -> Ranking:
+        """Return the nodes that belong most wholly to this dimension, such as papers to read first.
+
+        Parameters
+        ----------
+        type : str or list of str, optional
+            By default the graph's main type.
+        k : int
+
+        Returns
+        -------
+        Ranking
+            (id, share) pairs. Among like shares, nodes with more edges come first.
+        """
+        return self._components.typical(self.index, type, k)
 
     def lines(self) -> list[tuple[str, str]]:
         """Return each type with the names of its top nodes."""
@@ -73,35 +88,43 @@ class Components:
 
     Parameters
     ----------
-    counts : Csr
-        The weight of each node's mentions in each dimension.
-    given_names : dict
-        The names that the user gave dimensions, by index.
     network : Network
+    theta : Csr
+    counts : (Csr, Csr or None)
+        The weight of each node's mentions in each dimension; and of each named word's.
+    names : (dict, list of str or None)
+        The names that the user gave dimensions, by index; and the types to name the others by.
     """
 
     def __init__(
         self,
-        nodes: Nodes,
-        counts: Csr,
-        beta: float,
-        given_names: dict[int, str],
         network: Network,
+        theta: Csr,
+        counts: tuple[Csr, Csr | None],
+        beta: float,
+        names: tuple[dict[int, str], list[str] | None],
     ) -> None:
-        self.nodes, self.counts, self.beta = nodes, counts, beta
-        self.given_names, self.network = given_names, network
-        self.dim = counts.shape[1]
-        self._rows = np.repeat(
-            np.arange(len(nodes), dtype=np.uint32), np.diff(counts.offsets).astype(np.int64)
+        self.network, self.theta, self.beta, self.given_names = network, theta, beta, names[0]
+        self.nodes, self.counts, self.dim = network.nodes, counts[0], theta.shape[1]
+        self.own_totals = self.totals = np.bincount(
+            self.counts.columns, self.counts.values, self.dim
         )
-        self.totals = np.bincount(counts.columns, counts.values, self.dim)
-        self._node_totals = np.bincount(self._rows, counts.values, len(nodes))
+        if counts[1] is not None and len(counts[1].values):
+            self.nodes, self.counts = network.with_helpers(), stack_rows(counts)
+            self.totals = np.bincount(self.counts.columns, self.counts.values, self.dim)
+        self._rows = row_of_entries(self.counts).astype(np.uint32)
+        self._node_totals = self.counts.row_sums(network.pool)
+        self._namer, self._names = Namer(self.nodes, names[1]), dict[int, str]()
 
     def dense(self) -> Floats:
         """Return φ: each dimension's counts plus β, scaled to sum to 1."""
-        phi = np.full((self.dim, len(self.nodes)), self.beta, np.float32)
-        phi[self.counts.columns, self._rows] += self.counts.values
-        phi /= (self.totals + self.beta * len(self.nodes))[:, None]
+        size = len(self.network.nodes)
+        phi, own = (
+            np.full((self.dim, size), self.beta, np.float32),
+            slice(self.counts.offsets[size]),
+        )
+        phi[self.counts.columns[own], self._rows[own]] += self.counts.values[own]
+        phi /= (self.own_totals + self.beta * size)[:, None]
         return phi
 
     @cached_property
@@ -113,47 +136,52 @@ class Components:
         entries = self._entries[index]
         return self._rows[entries], self.counts.values[entries].astype(np.float64)
 
-    def describe(self, index: int, top: int) -> Dimension:
-        """Return a dimension with its `top` nodes of each type.
+    def _distinctive(self, index: int, top: int) -> Iterator[tuple[int, Rows, Doubles, Doubles]]:
+        """Yield each type with its `top` nodes, their counts, and how distinctive they are.
 
-        Nodes are ranked by their count there times the share of their mentions that fall there,
-        so one that is common everywhere comes after one that belongs.
+        That is a node's count times the share of its mentions that fall here, so one that is common
+        everywhere comes after one that belongs.
         """
-        require("top", top, Integer(1))
         rows, counts = self._members(index)
-        relevance = counts * counts / self._node_totals[rows]
-        order = np.argsort(-relevance, kind="stable")
-        rows, phi = (
-            rows[order],
-            (counts[order] + self.beta) / (self.totals[index] + self.beta * len(self.nodes)),
-        )
-        kinds, firsts = np.unique(codes := self.nodes.type_codes[rows], return_index=True)
-        best = {kind: np.flatnonzero(codes == kind)[:top] for kind in kinds[np.argsort(firsts)]}
+        relevance, codes = counts * counts / self._node_totals[rows], self.nodes.type_codes[rows]
+        order = np.lexsort((-relevance, codes))
+        by_type = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(rows) else []
+        for own in sorted(by_type, key=lambda own: -relevance[own[0]]):
+            yield int(codes[own[0]]), rows[own[:top]], counts[own[:top]], relevance[own[:top]]
+
+    def name(self, index: int) -> str:
+        """Return the name that the user gave a dimension, or else one made of its nodes'."""
+        if index not in self._names:
+            found = [*islice(self._distinctive(index, 30), 30)]
+            rows, scores = (np.concatenate([[], *(each[at] for each in found)]) for at in (1, 3))
+            rows = rows.astype(np.uint32)
+            # A tag of two films may be all in one dimension, and yet say little of it.
+            support = np.square(self.network.link_counts[rows], dtype=float)
+            self._names[index] = self._namer.name(rows, scores * support / (support + 200))
+        return self.given_names.get(index) or self._names[index]
+
+    def describe(self, index: int, top: int) -> Dimension:
+        """Return a dimension with its `top` nodes of each type."""
+        require("top", top, Integer(1))
+        total = self.totals[index] + self.beta * len(self.nodes)
         by_type = {
-            self.nodes.type_names[kind]: Ranking(self.nodes, rows[at], phi[at])
-            for kind, at in best.items()
+            self.nodes.type_names[kind]: Ranking(self.nodes, rows, (counts + self.beta) / total)
+            for kind, rows, counts, _ in self._distinctive(index, top)
         }
-        name = self.given_names.get(index) or self._name(rows[:500].tolist())
-        return Dimension(
-            index,
-            name,
-            float(self.totals[index] / (self.totals.sum() or 1)),
-            by_type,
-            self.coherence,
-        )
+        share = float(self.totals[index] / (self.totals.sum() or 1))
+        return Dimension(index, self.name(index), share, by_type, self)
 
-    def _name(self, rows: list[int]) -> str:
-        """Join three names, best first, preferring short ones and no more than two of a type."""
-        seen: Counter[str] = Counter()
-
-        def drawback(row: int) -> tuple[bool, bool, bool]:
-            name = "" if self.nodes.given_names is None else self.nodes.given_names[row]
-            is_long = len(self.nodes.label_at(row)) > _SHORT_NAME
-            seen[kind := self.nodes.type_at(row)] += not is_long
-            return not name, is_long, seen[kind] > 2
-
-        labels = dict.fromkeys(self.nodes.label_at(row) for row in sorted(rows, key=drawback))
-        return shorten([*labels][:_NAME_PARTS], _NAME_LENGTH, 100) or "(unused)"
+    def typical(self, index: int, types: str | Iterable[str] | None, k: int) -> Ranking:
+        """See `Dimension.typical`."""
+        require("k", k, Integer(1))
+        network, entries = self.network, np.flatnonzero(self.theta.columns == index)
+        rows = np.searchsorted(self.theta.offsets, entries.astype(np.uintp), "right") - 1
+        wanted = np.isin(rows, network.nodes.of_type(types or network.main_type))
+        rows, shares = rows[wanted], self.theta.values[entries[wanted]]
+        # A node with few edges falls into one dimension too easily.
+        degrees = network.degrees[rows]
+        best = np.argsort(-shares * degrees / (degrees + 5), kind="stable")[:k]
+        return Ranking(network.nodes, rows[best], shares[best])
 
     def coherence(self, index: int) -> float:
         """Return the coherence of a dimension's likeliest nodes."""

@@ -5,32 +5,30 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Mapping
 from copy import copy
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 
-from hine._core import Csr, ThreadPool
+from hine._core import Csr
 from hine._utils import limits
+from hine._utils.advice import spell
 from hine._utils.arrays import Doubles, Floats, Rows
 from hine._utils.files import PathLike
 from hine._utils.parameters import BOOLEAN, Integer, Number, OneOf, param, require
-from hine._utils.sparse import dense_rows, densify, take_rows
-from hine.embedding import Embedding, Ranking, Rankings
-from hine.errors import InputError, NotFittedError, ParameterError
+from hine._utils.sparse import dense_rows, densify
+from hine.embedding import Embedding, Ranking, Rankings, Table
+from hine.errors import NotFittedError, ParameterError
 from hine.graph import Graph, require_graph
 from hine.graph.labels import Labels
 from hine.models.backend import AnyGraph, Client
 from hine.models.base import Estimator, saved
-from hine.models.hine import starts
+from hine.models.hine import starts, themes
 from hine.models.hine.dimensions import Components, Dimension, Dimensions
 from hine.models.hine.explanations import ExplainedRanking, Explanation, explain_pair, shared_parts
-from hine.models.hine.fitting import sample_posterior
-from hine.models.hine.guidance import Guidance
-from hine.models.hine.labelling import extend_labels
-from hine.models.hine.new_nodes import place_new_nodes
-from hine.models.hine.tokens import DAMPING, load_tokens
-from hine.models.hine.vectors import vectors_of
+from hine.models.hine.fit import fit_model
+from hine.models.hine.labelling import Labeller
+from hine.models.hine.new_nodes import NewNodes
+from hine.models.hine.themes import Types
 from hine.retrieval import Answer, Ranker
 from hine.retrieval.choices import Request, asker_rows
 from hine.retrieval.links import LikelyLinks
@@ -64,7 +62,10 @@ class HINE(Estimator):
     --------
     >>> graph, fields = hine.datasets.bibliography()
     >>> model = HINE(dim=8).fit(graph)
-    >>> print(model.explain("SIGIR"))  # doctest: +SKIP
+    >>> model.embedding_
+    <Embedding of 2,000 nodes in 8 dimensions>
+    >>> fields[model.similar("SIGIR")[0][0]]
+    'retrieval'
     """
 
     sweeps: int = param(6, "Sweeps of the Gibbs sampler.", Integer(1, 10**6))
@@ -81,6 +82,12 @@ class HINE(Estimator):
     )
     relation_weights: Mapping[str, float] | None = param(
         None, "A factor for some relations' weights."
+    )
+    feature_weight: float | None = param(
+        None,
+        "A factor for the weight of the nodes' features. By default it is 1, or less for features "
+        "that are unrelated to the edges.",
+        Number(0, 1000),
     )
     start: str = param(
         "landmarks",
@@ -137,13 +144,25 @@ class HINE(Estimator):
     labelling_: dict[str, Any] | None = saved("labelling_")
     labelled_rows_: Rows = saved("labelled_rows_")
     rankers_: list[dict[str, Any]] = saved("rankers_")
+    features_: dict[str, Any] = saved("features_")
+    name_types_: list[str] | None = saved("name_types_")
 
     _ignores_direction = True
     _uses_features = True
 
     @classmethod
     def paper(cls, **changes: Any) -> Self:
-        """Return the model as printed, with β = 0.01, λ = 1 and 100 sweeps, and any `changes`."""
+        """Return the model as printed, with β = 0.01, λ = 1 and 100 sweeps.
+
+        Parameters
+        ----------
+        **changes
+            Parameters to set otherwise.
+
+        Returns
+        -------
+        HINE
+        """
         printed: dict[str, Any] = {
             "weighting": "minmax",
             "start": "random",
@@ -176,6 +195,7 @@ class HINE(Estimator):
 
         Parameters
         ----------
+        graph : Graph
         labels : mapping, optional
             A label, or a list of labels, for some nodes. They supervise the fit in place of the
             node types, and `predict` then labels the rest.
@@ -188,43 +208,28 @@ class HINE(Estimator):
         out : path, optional
             A ``.npy`` file that holds the vectors in place of memory. With `client`, a new folder
             in which the workers write them as Parquet; the model then keeps only `history_`.
+
+        Returns
+        -------
+        self
         """
         earlier = copy(warm_start)  # It may be this very model, which the fit empties.
         if labels is not None and client is not None:
             raise ParameterError("labels need the whole graph, so not a cluster")
+        if (
+            client is not None
+            and isinstance(graph, Graph)
+            and graph.features
+            and self.feature_weight != 0
+        ):
+            raise ParameterError(
+                "features need the whole graph, so not a cluster: fit in one process, or leave "
+                f"them out with {spell(feature_weight=0)}"
+            )
+        if not isinstance(earlier, HINE | None):
+            raise ParameterError(f"warm_start must be a fitted HINE model with dim={self.dim}")
         with self._fitting(graph, client=client, out=out, checkpoint=checkpoint) as job:
-            (backend, progress), nodes = job, graph.nodes
-            if not isinstance(earlier, HINE | None):
-                raise ParameterError(f"warm_start must be a fitted HINE model with dim={self.dim}")
-            guidance = Guidance.of(nodes, self.dim, self.anchors, labels, earlier)
-            scales = load_tokens(backend, graph, self.weighting, self.relation_weights)
-            strengths = backend.strengths()
-            if not strengths.any():
-                raise InputError("the graph has no edges of a weight above 0")
-
-            posterior = sample_posterior(backend, self, nodes, strengths, guidance, progress)
-            table = posterior.theta
-            if self.vectors == "log_ratio":
-                table = vectors_of(
-                    backend, table, posterior.shares, strengths, self.smoothing, self.seed
-                )
-            self.history_ = posterior.history
-            if (embedding := backend.finish(nodes, table)) is None:
-                return self
-
-            assert isinstance(graph, Graph)
-            self.embedding_, self.beta_ = embedding, self.beta
-            self.theta_ = backend.collect(posterior.sparse_theta)
-            self.counts_ = backend.collect(posterior.counts)
-            self.eta_ = None if posterior.eta is None else np.ascontiguousarray(posterior.eta.T)
-            self.classes_ = list(guidance.labels.names if guidance.labels else nodes.type_names)
-            self.dimension_names_, self.labelled_rows_ = guidance.names, guidance.labelled
-            self.degrees_ = backend.degrees() if self.weighting == "damped" else None
-            self.damping_, self.rankers_ = DAMPING, []
-            self.relation_scales_ = dict(zip(graph.relation_names, scales.tolist(), strict=True))
-            self.edges_ = Network.edges_of(graph)
-            known = guidance.labels
-            self.labelling_ = None if known is None else extend_labels(known, backend, embedding)
+            fit_model(self, graph, *job, labels, earlier)
         return self
 
     @property
@@ -236,6 +241,21 @@ class HINE(Estimator):
     def components_(self) -> Floats:
         """φ, with a row for each dimension that sums to 1. It is made on first use."""
         return self._phi
+
+    @property
+    def main_type_(self) -> str:
+        """The node type that the graph is about: it has attributes, or is in the most relations."""
+        return self._network.main_type
+
+    @property
+    def attributes_(self) -> list[str]:
+        """What `trends` can follow, the default first."""
+        return themes.attribute_names(self._network)
+
+    @property
+    def feature_weights_(self) -> list[float]:
+        """The factor that each block of the graph's features got: 0 for noise, and 1 as a rule."""
+        return [book["weight"] for book in self.features_.get("books", [])]
 
     @cached_property
     def _memberships(self) -> Floats:
@@ -255,8 +275,9 @@ class HINE(Estimator):
 
     @cached_property
     def _components(self) -> Components:
-        nodes = self.embedding_.nodes
-        return Components(nodes, self.counts_, self.beta_, self.dimension_names_, self._network)
+        counts = self.counts_, self.features_.get("counts")
+        names = self.dimension_names_, self.name_types_
+        return Components(self._network, self.theta_, counts, self.beta_, names)
 
     @cached_property
     def _similar(self) -> SimilarNodes:
@@ -266,31 +287,164 @@ class HINE(Estimator):
     def _links(self) -> LikelyLinks:
         return LikelyLinks(self._network, self.rankers_, self.seed, self._explain_pair)
 
+    @cached_property
+    def _labeller(self) -> Labeller:
+        if self.labelling_ is None:
+            raise NotFittedError("this model was fitted without labels")
+        return Labeller(self._network, self.labelling_, self.classes_)
+
     def _explain_pair(self, asker: int, answer: int, score: float) -> Explanation:
         return explain_pair(self._components, self.embedding_.vectors, asker, answer, score)
 
-    def set_params(self, **changes: Any) -> Self:
-        """Change parameters, and return the estimator. Later answers obey a new `threads`."""
-        super().set_params(**changes)
+    def set_params(self, **params: Any) -> Self:
+        super().set_params(**params)
         if "_network" in vars(self):
             self._network.threads = self.threads
         return self
 
     def dimension(self, which: int | str, top: int = 5) -> Dimension:
-        """Describe a dimension, given by index or anchor name, with its `top` nodes by type."""
+        """Describe one dimension.
+
+        Parameters
+        ----------
+        which : int or str
+            Its index, or the name that you gave it.
+        top : int
+            How many nodes of each type to list.
+
+        Returns
+        -------
+        Dimension
+        """
         indices = {name: index for index, name in self.dimension_names_.items()}
         index: Any = indices.get(which, which) if isinstance(which, str) else which
         require("the dimension", index, Integer(0, self.embedding_.dim - 1))
         return self._components.describe(int(index), top)
 
     def dimensions(self, top: int = 5) -> Dimensions:
-        """Describe every dimension."""
+        """Describe every dimension.
+
+        Parameters
+        ----------
+        top : int
+            How many nodes of each type to list.
+
+        Returns
+        -------
+        list of Dimension
+        """
         return Dimensions(self.dimension(index, top) for index in range(self.embedding_.dim))
 
-    def explain(self, node: Hashable, dimensions: int = 3, top: int = 5) -> Explanation:
-        """Return a node's largest dimensions, each with its `top` nodes by type.
+    def rename(self, names: Mapping[int | str, str] | None = None, *, by: Types = None) -> Self:
+        """Change the names of dimensions. `save` keeps them.
 
-        `node` is an id, a name, or a (type, id or name) pair.
+        Parameters
+        ----------
+        names : mapping, optional
+            New names, by index or by an earlier name of yours. An empty one undoes yours.
+        by : str or list of str, optional
+            The node types after which the other dimensions are named.
+
+        Returns
+        -------
+        self
+        """
+        new = {self.dimension(which).index: str(name) for which, name in (names or {}).items()}
+        given = {index: name for index, name in (self.dimension_names_ | new).items() if name}
+        if len({*given.values()}) < len(given):
+            raise ParameterError("two dimensions would have the same name")
+        if by is not None:
+            self._components.nodes.of_type(kinds := [by] if isinstance(by, str) else [*by])
+            self.name_types_ = kinds or None
+        self.dimension_names_ = given
+        vars(self).pop("_components", None)
+        return self
+
+    def assignments(self, type: Types = None) -> Table:
+        """Return each node's main dimension.
+
+        Parameters
+        ----------
+        type : str or list of str, optional
+            The node types to list; by default all.
+
+        Returns
+        -------
+        Table
+            ``node``, ``name``, ``dimension``, ``dimension_name`` and ``share``, in the nodes'
+            order. A node with no edges has the dimension -1.
+
+        Examples
+        --------
+        >>> model = HINE(dim=8).fit(hine.datasets.bibliography()[0])
+        >>> len(set(model.assignments("paper")["dimension"]))
+        8
+        """
+        return themes.assignments(self._components, type)
+
+    def outliers(self, type: Types = None, k: int = 10) -> Ranking:
+        """Return the nodes that fit their main dimension worst, and so fit no theme.
+
+        Parameters
+        ----------
+        type : str or list of str, optional
+            By default the graph's main type.
+        k : int
+
+        Returns
+        -------
+        Ranking
+            (id, its neighbours' mean share in that dimension) pairs, the lowest first.
+        """
+        require("k", k, Integer(1))
+        return themes.outliers(self._components, type, k)
+
+    def near_duplicates(self, type: Types = None, threshold: float = 0.7) -> Table:
+        """Return the pairs of nodes, of five or more edges, that have nearly the same neighbours.
+
+        Parameters
+        ----------
+        type : str or list of str, optional
+            By default the graph's main type.
+        threshold : float
+            The least cosine of their neighbour lists, in which rare neighbours count most.
+
+        Returns
+        -------
+        Table
+            ``node``, ``name``, ``other``, ``other_name`` and ``score``, the highest first.
+        """
+        require("threshold", threshold, Number(above=0, at_most=1))
+        return themes.near_duplicates(self._network, type, threshold)
+
+    def trends(self, attribute: str | None = None) -> Table:
+        """Return each dimension's share of the nodes of each year, or of any other number.
+
+        Parameters
+        ----------
+        attribute : str, optional
+            One of the `attributes` of `Graph.from_table`; by default one named like a time.
+
+        Returns
+        -------
+        Table
+            The start of the period, ``dimension``, ``dimension_name``, ``share``, and the period's
+            number of ``nodes``.
+        """
+        return themes.trends(self._components, attribute)
+
+    def explain(self, node: Hashable, dimensions: int = 3, top: int = 5) -> Explanation:
+        """Say what a node is about.
+
+        Parameters
+        ----------
+        node : id, name, or (type, id or name)
+        dimensions, top : int
+            How many of its largest dimensions to show, and how many nodes of each type in each.
+
+        Returns
+        -------
+        Explanation
         """
         nodes = self.embedding_.nodes
         row = nodes.index(node)
@@ -301,7 +455,19 @@ class HINE(Estimator):
     def explain_similarity(
         self, first: Hashable, second: Hashable, dimensions: int = 3, top: int = 5
     ) -> Explanation:
-        """Return the cosine of two nodes, and the dimensions that add most to it."""
+        """Say why two nodes' vectors are alike.
+
+        Parameters
+        ----------
+        first, second : nodes
+        dimensions, top : int
+            As for `explain`.
+
+        Returns
+        -------
+        Explanation
+            Their cosine, and the dimensions that add most to it.
+        """
         nodes = self.embedding_.nodes
         rows = [nodes.index(first), nodes.index(second)]
         cosine, parts = shared_parts(self.embedding_.vectors[rows])
@@ -309,7 +475,19 @@ class HINE(Estimator):
         return Explanation.of(title, parts, self._components, dimensions, top, total=cosine)
 
     def explain_ranking(self, node: Hashable, similar: Ranking) -> ExplainedRanking:
-        """Add to the result of ``embedding_.most_similar(node)`` why each is like `node`."""
+        """Add to a ranking by vectors why each node is like the one that asked.
+
+        Parameters
+        ----------
+        node : node
+        similar : Ranking
+            The result of ``embedding_.most_similar(node)``.
+
+        Returns
+        -------
+        Ranking
+            With an `Explanation` of each score in ``reasons``.
+        """
         reasons = [self.explain_similarity(node, other) for other, _ in similar]
         return ExplainedRanking(self.embedding_.nodes, similar.rows, reasons)
 
@@ -467,31 +645,77 @@ class HINE(Estimator):
         require_graph(graph, "score_edges")
         return self._links.score(graph)
 
-    def predict(self, nodes: Iterable[Hashable] | None = None) -> dict[Hashable, Any]:
-        """Return a label for each of `nodes`, after a fit with `labels`.
+    def predict(
+        self, nodes: Iterable[Hashable] | None = None, *, min_confidence: float = 0
+    ) -> dict[Hashable, Any]:
+        """Return a label for each node, after a fit with `labels`.
 
-        By default the nodes are the unlabelled ones of the types that had labels. Where nodes had
-        several labels, each gets a list. A node with no edges and no label gets None.
+        Parameters
+        ----------
+        nodes : iterable of nodes, optional
+            By default the unlabelled ones of the types that had labels.
+        min_confidence : float
+            Give no label whose chance is less than this.
+
+        Returns
+        -------
+        dict
+            Each node's label or, where nodes had several, its list. It is None for a node with no
+            label sure enough, or with neither edges nor features.
+
+        Examples
+        --------
+        >>> graph, fields = hine.datasets.bibliography()
+        >>> model = HINE(dim=16).fit(graph, dict(list(fields.items())[:100]))
+        >>> model.predict(["SIGIR"])
+        {'SIGIR': 'retrieval'}
         """
-        if self.labelling_ is None:
-            raise NotFittedError("this model was fitted without labels")
-        every, given = self.embedding_.nodes, self.labelling_["rows"]
-        if nodes is None:
-            wanted = np.isin(every.type_codes, every.type_codes[given])
-            wanted[given] = False
-            rows = np.flatnonzero(wanted)
-            keys = every.ids[rows].tolist()
-        else:
-            keys = [nodes] if isinstance(nodes, str) else list(nodes)
-            rows = np.array([every.index(node) for node in keys], np.int64)
-        chosen = take_rows(self.labelling_["predicted"], rows)
-        names, ends = [self.classes_[at] for at in chosen.columns.tolist()], chosen.offsets.tolist()
-        lists = (names[start:end] for start, end in pairwise(ends))
-        several = self.labelling_["several"]
-        return {
-            key: (some if several else some[0]) if some else None
-            for key, some in zip(keys, lists, strict=True)
-        }
+        require("min_confidence", min_confidence, Number(0, 1))
+        keys = None if nodes is None else [nodes] if isinstance(nodes, str) else list(nodes)
+        rows = self._rows_to_label(keys)
+        labels = self._labeller.predict(rows, min_confidence)
+        return dict(zip(keys or self.embedding_.ids[rows].tolist(), labels, strict=True))
+
+    def predict_proba(self, nodes: Iterable[Hashable] | None = None) -> Doubles:
+        """Return each node's chance of each class, calibrated on held-out labels.
+
+        Parameters
+        ----------
+        nodes : iterable of nodes, optional
+            As for `predict`.
+
+        Returns
+        -------
+        array of shape (nodes, classes)
+            The columns follow `classes_`. A row sums to 1, unless nodes had several labels.
+        """
+        return self._labeller.chances(self._rows_to_label(nodes))
+
+    def least_certain(self, k: int = 10) -> Ranking:
+        """Return the unlabelled nodes that are most worth labelling next.
+
+        Parameters
+        ----------
+        k : int
+
+        Returns
+        -------
+        Ranking
+            (id, chance of its likeliest class) pairs, the lowest first.
+        """
+        require("k", k, Integer(1))
+        rows = self._rows_to_label(None)
+        rows = rows[np.any(self.embedding_.vectors[rows], axis=1)]
+        confidences = self._labeller.chances(rows).max(axis=1)
+        order = np.argsort(confidences, kind="stable")[:k]
+        return Ranking(self.embedding_.nodes, rows[order], confidences[order])
+
+    def _rows_to_label(self, nodes: Iterable[Hashable] | None) -> Rows:
+        return (
+            self._labeller.unlabelled()
+            if nodes is None
+            else asker_rows(self.embedding_.nodes, nodes)
+        )
 
     def transform(self, graph: Graph) -> Embedding:
         """Return vectors for the nodes of a graph that the model has not seen.
@@ -506,4 +730,31 @@ class HINE(Estimator):
         Embedding
         """
         require_graph(graph, "transform")
-        return place_new_nodes(ThreadPool(self.threads), self, graph)
+        return NewNodes(self, graph).embedding()
+
+    def extend(self, graph: Graph) -> Self:
+        """Return a copy of the model with more nodes and edges, without a refit.
+
+        The new nodes can ask, be offered, be explained and be labelled. The others keep their
+        vectors, and their answers follow their new edges.
+
+        Parameters
+        ----------
+        graph : Graph
+            New edges, and any features of new nodes. A node's type may be left out where its edges
+            allow only one.
+
+        Returns
+        -------
+        HINE
+
+        Examples
+        --------
+        >>> model = HINE(dim=8).fit(hine.datasets.bibliography()[0])
+        >>> paper = model.similar("On search and ranking")[0][0]
+        >>> grown = model.extend(Graph.from_edges([(paper, "Zoe")], relations="written_by"))
+        >>> grown.similar("Zoe", 1).evidence[0].startswith("shares")
+        True
+        """
+        require_graph(graph, "extend")
+        return NewNodes(self, graph).added_to(self, self._network)

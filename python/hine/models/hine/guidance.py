@@ -11,7 +11,7 @@ import numpy as np
 from hine._core import Csr
 from hine._utils import limits
 from hine._utils.arrays import Codes, Mask, Rows
-from hine._utils.sparse import stack_rows, take_rows
+from hine._utils.sparse import take_rows, with_empty_rows
 from hine.errors import InputError, ParameterError
 from hine.graph.labels import Labels, indicators, match_labels, require_found
 from hine.graph.nodes import Nodes
@@ -23,7 +23,7 @@ Anchors: TypeAlias = Mapping[str, Iterable[Hashable]]
 
 ANCHOR_STRENGTH = 10.0
 """An anchor's prior for its dimension, as a multiple of its own tokens' weight."""
-_NO_CLASS = np.iinfo(np.uint16).max
+NO_CLASS = np.iinfo(np.uint16).max
 
 
 def anchor_rows(nodes: Nodes, anchors: Anchors | None, dim: int) -> list[Rows]:
@@ -49,8 +49,8 @@ def inherit(model: HINE, nodes: Nodes, dim: int) -> tuple[Csr, Rows]:
     rows = model.embedding_.nodes.match(nodes)
     if (rows < 0).all():
         raise InputError("the graph has none of the earlier model's nodes")
-    empty = Csr(np.zeros(2, np.uintp), np.zeros(0, np.uint32), np.zeros(0, np.float32), dim)
-    theta: Csr = take_rows(stack_rows([empty, model.theta_]), rows + 1)
+    size = len(model.embedding_) + 1
+    theta: Csr = take_rows(with_empty_rows(model.theta_, size), rows % size)
     return theta, np.flatnonzero(np.isin(rows, model.labelled_rows_)).astype(np.uint32)
 
 
@@ -93,7 +93,7 @@ class KnownLabels:
     def classes(self, nodes: int, sweep: int) -> Codes:
         """Return each node's class in one sweep. A node with several takes them in turn."""
         counts = self.truth.sum(axis=1)
-        classes = np.full(nodes, _NO_CLASS, np.uint16)
+        classes = np.full(nodes, NO_CLASS, np.uint16)
         classes[self.rows] = self.truth.nonzero()[1][np.cumsum(counts) - counts + sweep % counts]
         return classes
 

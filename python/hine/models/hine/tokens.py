@@ -11,11 +11,14 @@ from numpy.typing import NDArray
 from hine._utils.arrays import Doubles, Floats
 from hine.errors import ParameterError
 from hine.graph import Graph
+from hine.graph.years import year_types
 from hine.models.backend import AnyGraph, Backend
 from hine.models.weights import adjacency, capped_scales, relation_factors
 
 DAMPING = 0.95, 0.03
 """The a and b of `damping`."""
+_YEAR_WEIGHT = 0.01
+"""Years describe dimensions, and weigh too little to form them."""
 
 
 def modularity_weights(graph: Graph) -> Doubles:
@@ -59,11 +62,23 @@ def damping(degrees: NDArray[np.integer], a: float, b: float) -> Floats:
     return factors
 
 
+def _relations_to_years(graph: Graph, chosen: Mapping[str, float]) -> list[int]:
+    """Return the relations that end in years or dates, less those that the user has weighted."""
+    if not (kinds := year_types(graph.nodes)):
+        return []
+    is_year = np.isin(np.arange(graph.n_nodes), graph.nodes.of_type(kinds))
+    others = np.unique(graph.relation_codes[~(is_year[graph.sources] | is_year[graph.targets])])
+    names = enumerate(graph.relation_names) if len(others) else []
+    return [code for code, name in names if code not in others and name not in chosen]
+
+
 def load_tokens(
     backend: Backend[Any], graph: AnyGraph, weighting: str, factors: Mapping[str, float] | None
 ) -> Doubles:
-    """Give the backend the graph's tokens, and return the scale of each relation's weights."""
+    """Give the backend the graph's tokens, undamped, and return each relation's scale."""
     given = relation_factors(graph, factors)
+    if weighting != "minmax" and isinstance(graph, Graph):
+        given[_relations_to_years(graph, factors or {})] = _YEAR_WEIGHT
     # Leaves and chains count for less in a relation's size, so a fringe barely shifts the balance.
     scales = given * capped_scales(graph, damping(graph.degrees(), DAMPING[0], 0))
     if weighting != "minmax":
@@ -73,6 +88,4 @@ def load_tokens(
         backend.load_matrix(adjacency(backend.pool, graph, weights, symmetric=True))
     else:
         raise ParameterError("weighting='minmax' needs the whole graph: use hine.read_graph")
-    if weighting == "damped":
-        backend.scale(damping(backend.degrees(), *DAMPING))
     return scales

@@ -143,14 +143,38 @@ class TranslationModel(Estimator):
         edges = (len(self.embedding_), *triples, None)
         return -_core.translate.distances(_core.ThreadPool(self.threads), self.scorer(), edges)
 
-    def score(self, triples: Iterable[tuple[Hashable, str, Hashable]]) -> Floats:
-        """Return the score of each (head, relation, tail). Higher is likelier."""
+    def score(
+        self, triples: Graph | Iterable[tuple[Hashable, str, Hashable]], y: Any = None
+    ) -> Any:
+        """Return the score of each triple. Higher is likelier.
+
+        Parameters
+        ----------
+        triples : iterable of (head, relation, tail), or Graph
+            A whole graph gets one figure, as from any other method's `score`.
+        y : ignored
+
+        Returns
+        -------
+        array of shape (triples,), or float
+        """
+        if isinstance(triples, Graph):
+            return super().score(triples)
         rows = [(self._row(h), self._row(t), self._relation_row(r)) for h, r, t in triples]
         heads, tails, relations = np.array(rows, np.uint32).reshape(-1, 3).T.copy()
         return self._scores((heads, tails, relations.astype(np.uint16)))
 
     def score_edges(self, graph: Graph) -> Floats:
-        """Return each edge's score, or NaN where training never met an end or the relation."""
+        """Return each edge's score, or NaN where training never met an end or the relation.
+
+        Parameters
+        ----------
+        graph : Graph
+
+        Returns
+        -------
+        array of shape (edges,)
+        """
         triples, seen = match_triples(graph, self.embedding_, self.relations_)
         scores = np.full(graph.n_edges, np.nan, np.float32)
         scores[seen] = self._scores(triples)
@@ -169,11 +193,18 @@ class TranslationModel(Estimator):
 
         Parameters
         ----------
+        head : node
+        relation : str
+        k : int
         type : str or list of str, optional
             The node types to choose from.
         known : bool
             Whether to keep the tails that the training graph already gives. `head` itself is a
             candidate only if the relation has self-loops.
+
+        Returns
+        -------
+        Ranking
         """
         return self._predict(head, relation, k, type, known, end=1)
 
@@ -186,7 +217,18 @@ class TranslationModel(Estimator):
         type: str | Iterable[str] | None = None,
         known: bool = False,
     ) -> Ranking:
-        """Return the `k` likeliest heads of (?, `relation`, `tail`), as `predict_tails` does."""
+        """Return the `k` likeliest heads of (?, `relation`, `tail`).
+
+        Parameters
+        ----------
+        tail : node
+        relation, k, type, known
+            As for `predict_tails`.
+
+        Returns
+        -------
+        Ranking
+        """
         return self._predict(tail, relation, k, type, known, end=0)
 
     def _predict(

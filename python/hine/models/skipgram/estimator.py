@@ -15,7 +15,7 @@ from hine.errors import InputError, ParameterError
 from hine.graph import Graph, require_graph
 from hine.models.backend import AnyGraph, Backend, Client, Table
 from hine.models.base import Estimator, saved
-from hine.models.fold_in import FoldIn
+from hine.models.fold_in import FoldIn, known_rows
 from hine.models.smoothing import Smoothing
 from hine.models.weights import balanced_scales, mean_scales, relation_factors, scaled_weights
 
@@ -72,7 +72,7 @@ class PairEstimator(Estimator):
             graph.relation_names, balanced_scales(graph) if self.balanced else own, strict=True
         )
         weights = scaled_weights(graph, np.array([fitted.get(*pair) for pair in named]))
-        return FoldIn(ThreadPool(self.threads), known, graph, weights)
+        return FoldIn(ThreadPool(self.threads), known_rows(known, graph.nodes), graph, weights)
 
     def _load(self, backend: Backend[Any], graph: AnyGraph) -> Doubles:
         """Give the backend the graph's edges, and return the scale of each relation's weights."""

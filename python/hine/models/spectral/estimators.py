@@ -102,7 +102,7 @@ class GraRep(Estimator):
         return self
 
     def memory_needed(self, nodes: int, edges: int) -> float:
-        """Estimate the bytes besides those of the matrices, which `fit` estimates from a sample."""
+        # This leaves out the matrices, which `fit` estimates from a sample.
         strips = 280.0 * nodes * min(self.threads or os.cpu_count() or 1, nodes / 32 + 1)
         factors = svd_memory(-(-self.dim // self.steps), nodes)
         return 4.0 * nodes * self.dim + 72.0 * edges + max(strips, factors)

@@ -25,8 +25,8 @@ function dot(colour) {
 
 /** A type's colour, unless the map is using the colours for something else. */
 function typeColour(type) {
-  const { names, colours } = data.colourings[0];
-  if (map.colouring !== data.colourings[0]) return "var(--muted)";
+  const { name, names, colours } = map.colouring;
+  if (name !== "Type") return "var(--muted)";
   return colours.at(names.indexOf(type)); // A type that is not listed is in the last group.
 }
 
@@ -44,13 +44,14 @@ function barRow({ name, length, value, colour, action }) {
   );
 }
 
-function sparkline(values) {
+/** A line chart with no axes, from `low` up to the largest value. */
+function sparkline(values, colour = "", low = values.reduce((a, b) => Math.min(a, b))) {
   const shape = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
-  const low = values.reduce((a, b) => Math.min(a, b));
   const range = values.reduce((a, b) => Math.max(a, b)) - low || 1;
   const points = values.map((value, at) => `${at / (values.length - 1)},${1 - (value - low) / range}`);
   const [picture, line] = [shape("svg"), shape("polyline")];
   line.setAttribute("points", points.join(" "));
+  line.style.stroke = colour;
   picture.setAttribute("viewBox", "0 0 1 1");
   picture.setAttribute("preserveAspectRatio", "none");
   picture.setAttribute("aria-hidden", "true");
@@ -62,13 +63,7 @@ function sparkline(values) {
 /** Splits a flat list into pairs. */
 const pairs = (flat) => flat.flatMap((value, at) => (at % 2 ? [] : [[value, flat[at + 1]]]));
 
-/** A node's nearest others of each type, as { type, near: [[node, cosine], ...] }. */
-function neighboursOf(node) {
-  const lists = data.neighbours.map(({ type, depth, shown, nodes, cosines }) => {
-    const first = node * depth;
-    const near = nodes.slice(first, first + depth).map((other, at) => [other, cosines[first + at] / 1000]);
-    return { type, near: near.filter(([other, cosine]) => other !== node && cosine > 0).slice(0, shown) };
-  });
-  const isOwn = ({ type }) => type === typeOf(node);
-  return lists.filter(({ near }) => near.length).sort((a, b) => isOwn(b) - isOwn(a));
-}
+/** Lists name a node by its place on this page or, if the sample lacks it, by its name. */
+const isHere = (entry) => typeof entry === "number";
+const entryName = (entry) => (isHere(entry) ? nameOf(entry) : entry);
+const plural = (type) => (/s$/.test(type) ? type : `${type.replace(/([^aeiou])y$/, "$1ie")}s`);

@@ -1,6 +1,6 @@
 // Wires the page together. The address names the view, so Back and bookmarks work.
 
-const map = new NodeMap(byId("map"), byId("tooltip"), (node) => go("node", node));
+const map = new NodeMap(byId("map"), byId("tooltip"), go);
 let lastNode = null;
 
 /** Fills a container with toggle buttons, of which `onChange` says which is now pressed. */
@@ -29,31 +29,28 @@ function colourBy(which) {
 function showTabs(current) {
   const tab = (name, ...address) =>
     element("button", { ariaCurrent: name === current, onclick: () => go(...address) }, name);
-  const tabs = [tab("Overview", "overview")];
-  if (data.dimensions.length) tabs.push(tab("Dimensions", "dimensions"));
+  const tabs = data.themes.length ? [tab("Themes", "dimensions")] : [];
   if (lastNode !== null) tabs.push(tab("Node", "node", lastNode));
-  byId("tabs").replaceChildren(...tabs);
+  byId("tabs").replaceChildren(...tabs, tab("Details", "overview"));
 }
 
 /** Points the map at what the address names, and returns the tab and the panel for it. */
 function route() {
   const [view, place] = location.hash.slice(1).split("/");
   const index = Number.parseInt(place, 10);
-  Object.assign(map, { selected: null, linked: [], stressed: null }).redraw();
+  Object.assign(map, { selected: null, linked: [], stressed: null, theme: null }).redraw();
   if (view === "node" && index >= 0 && index < count) {
     map.selected = lastNode = index;
-    map.linked = neighboursOf(index).flatMap(({ near }) => near.map(([other]) => other));
+    map.linked = data.similar[index].map(([entry]) => entry).filter(isHere);
     map.reveal(index);
     return ["Node", nodePanel(index)];
   }
-  if (view === "dimension" && dimensionAt.has(index)) {
-    const isMember = ([other, share]) => other === index && share >= LIT_SHARE;
-    const members = data.ids.map((_, node) => sharesOf(node).some(isMember));
-    map.stressed = (node) => members[node];
-    return ["Dimensions", dimensionPanel(dimensionAt.get(index))];
+  if (view === "dimension" && themeAt.has(index)) {
+    const members = data.shares.map(([main]) => main === index);
+    Object.assign(map, { theme: themeAt.get(index), stressed: (node) => members[node] });
+    return ["Themes", themePanel(map.theme)];
   }
-  if (view === "dimensions" && data.dimensions.length) return ["Dimensions", dimensionListPanel()];
-  return ["Overview", overviewPanel()];
+  return view === "overview" || !data.themes.length ? ["Details", detailsPanel()] : ["Themes", themeListPanel()];
 }
 
 function show() {
@@ -66,17 +63,20 @@ function show() {
   if (hadFocus) panel.focus({ preventScroll: true });
 }
 
-const facts = [data.method, `${whole(data.total)} nodes`, `${whole(data.dim)} dimensions`];
+const facts = data.themes.length
+  ? [`${whole(themed)} ${plural(data.mainType)} in ${whole(data.themes.length)} themes`, `${whole(data.total)} nodes in all`]
+  : [data.method, `${whole(data.total)} nodes`, `${whole(data.dim)} dimensions`];
 byId("summary").textContent = facts.filter(Boolean).join(" · ");
 byId("sampling").textContent = [
   isSample &&
-    `This page holds a sample of ${whole(count)} of the ${whole(data.total)} nodes, with rare types favoured. ` +
-      "The map, the search and the neighbours cover the sample only.",
+    (data.colourings[0].count >= themed
+      ? `This page holds all ${whole(themed)} ${plural(data.mainType)}, and a sample of the other nodes.`
+      : `This page holds a sample of ${whole(count)} of the ${whole(data.total)} nodes, for its map and its search.`),
   data.untrained && `${whole(data.untrained)} nodes had no edges to learn from, so have no place on the map.`,
 ].filter(Boolean).join(" ");
 
 const names = data.colourings.map(({ name }) => [name]);
-toggles(byId("colourings"), names, colourBy(names.length - 1), colourBy);
+toggles(byId("colourings"), names, colourBy(data.themes.length ? 0 : names.length - 1), colourBy);
 byId("colourings").hidden = names.length < 2;
 byId("zoom-in").onclick = () => map.zoom(1.5);
 byId("zoom-out").onclick = () => map.zoom(1 / 1.5);

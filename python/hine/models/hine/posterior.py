@@ -1,4 +1,4 @@
-"""A fit of HINE, from tokens to memberships."""
+"""Sampling: from tokens to memberships."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ import numpy as np
 
 from hine import _core
 from hine._core import Csr, ThreadPool
-from hine._utils.arrays import Doubles, Floats, Rows, in_blocks, row_blocks
+from hine._utils.arrays import Doubles, Floats, Rows, in_parallel, row_blocks
 from hine._utils.display import progress
-from hine._utils.sparse import densify
+from hine._utils.sparse import densify, with_empty_rows
 from hine.graph.nodes import Nodes
 from hine.models.backend import Backend, Table
 from hine.models.checkpoint import Checkpoint
 from hine.models.hine import starts
-from hine.models.hine.guidance import Guidance
+from hine.models.hine.guidance import NO_CLASS, Guidance
 from hine.models.hine.sampler import PRIOR_TOKENS, Sampler, Sweep, fixed_point_unit
 
 if TYPE_CHECKING:
@@ -53,14 +53,20 @@ def sample_posterior(
     guidance: Guidance,
     checkpoint: Checkpoint,
 ) -> Posterior[Table]:
-    """Run the chain on the backend's tokens, with the parameters of `settings`."""
-    dim, labels, types = settings.dim, guidance.labels, backend.distribute(nodes.type_codes)
-    guides = backend.distribute(guidance.guides(len(nodes), dim)) if guidance.anchors else None
+    """Run the chain on the backend's tokens, with the parameters of `settings`.
+
+    `strengths` has each node's weight. Any after those of `nodes` are helpers, which have no class.
+    """
+    dim, labels, size = settings.dim, guidance.labels, len(strengths)
+    types = backend.distribute(
+        np.pad(nodes.type_codes, (0, size - len(nodes)), constant_values=NO_CLASS)
+    )
+    guides = backend.distribute(guidance.guides(size, dim)) if guidance.anchors else None
     sampler = _start(backend, settings, nodes, strengths, guidance, guides, checkpoint)
     with progress("sampling", sampler.sweeps) as advance:
         advance(sampler.sweep.index)
         while (index := sampler.sweep.index) < sampler.sweeps:
-            sampler.step(backend.distribute(labels.classes(len(nodes), index)) if labels else types)
+            sampler.step(backend.distribute(labels.classes(size, index)) if labels else types)
             checkpoint.offer(sampler.state(), is_last=sampler.sweep.index >= sampler.sweeps)
             advance(1)
 
@@ -99,7 +105,7 @@ def _start(
     if state := checkpoint.resume():
         theta = state["theta"]
     elif guidance.earlier is not None:
-        theta = starts.continued_theta(backend, guidance.earlier)
+        theta = starts.continued_theta(backend, with_empty_rows(guidance.earlier, len(strengths)))
     else:
         anchors = [*guidance.anchors.values()]
         theta = starts.first_theta(backend, settings.start, dim, strengths, anchors, seed)
@@ -111,7 +117,7 @@ def _start(
         eta=np.zeros((dim, classes), np.float32) if is_supervised else None,
         as_printed=settings.supervision == "printed",
         beta=settings.beta,
-        nodes=len(nodes),
+        nodes=len(strengths),
         floor=settings.floor,
         unit=fixed_point_unit(strengths.sum()),
         prior_tokens=PRIOR_TOKENS if settings.balance else math.inf,
@@ -148,7 +154,10 @@ def _copy_draw(pool: ThreadPool, table: Floats, theta: Csr) -> None:
 
 
 def _scale_columns(pool: ThreadPool, table: Floats, factors: Floats) -> None:
-    in_blocks(pool.threads, lambda rows: np.multiply(rows, factors, rows), table)
+    def scale(rows: slice) -> None:
+        table[rows] *= factors
+
+    in_parallel(pool.threads, scale, row_blocks(*table.shape))
 
 
 def _largest_shares(pool: ThreadPool, table: Floats, degrees: Rows) -> Csr:
