@@ -10,7 +10,7 @@ import pytest
 
 import hine
 from hine import HINE, errors
-from hine.cluster import read_parquet
+from hine.cluster import backend, read_parquet
 from hine.models.hine import starts
 from hine.models.hine.sampler import Sampler
 
@@ -22,6 +22,14 @@ def brief_start(monkeypatch):
     """Each step is a round of tasks, so fewer of them test the same code sooner."""
     for name in "SPREADING", "FIRST_SETTLING", "SETTLING":
         monkeypatch.setattr(starts, name, getattr(starts, name)._replace(steps=1))
+
+
+@pytest.fixture(params=["as a small graph", "as a large one"])
+def either_size(request, monkeypatch):
+    """Workers copy a small graph. They share out a large one, with linked nodes together."""
+    if request.param == "as a large one":
+        monkeypatch.setattr(backend, "SMALL_BYTES", 0)
+        monkeypatch.setattr(backend, "_WORTH_MOVING", 2)
 
 
 @pytest.fixture
@@ -42,7 +50,7 @@ def parts(library, tmp_path):
 
 
 @pytest.mark.parametrize("make", [HINE, HINE.paper])
-def test_the_model_is_the_local_one(client, library, make):
+def test_the_model_is_the_local_one(client, library, make, either_size):
     options = SMALL | {"anchors": {"search": ["SIGIR", "CIKM"]}}
     local, remote = make(**options).fit(library[0]), make(**options).fit(library[0], client=client)
     assert remote.embedding_.vectors.tobytes() == local.embedding_.vectors.tobytes()
@@ -51,14 +59,14 @@ def test_the_model_is_the_local_one(client, library, make):
     assert np.array_equal(remote.components_, local.components_)
 
 
-def test_small_components_and_wide_vectors_are_the_local_ones_too(client):
+def test_small_components_and_wide_vectors_are_the_local_ones_too(client, either_size):
     ends = np.random.default_rng(0).integers(900, size=(2, 700))
     graph, model = hine.Graph.from_edges(*ends), HINE(**SMALL | {"dim": 150})
     local = model.fit_transform(graph).vectors
     assert model.fit(graph, client=client).embedding_.vectors.tobytes() == local.tobytes()
 
 
-def test_a_killed_worker_changes_nothing(client, library, monkeypatch):
+def test_a_killed_worker_changes_nothing(client, library, monkeypatch, either_size):
     local, step, killed = HINE(**SMALL).fit(library[0]), Sampler.step, []
 
     def step_then_kill(sampler, *arguments):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hine._core import Csr
-from hine._utils.arrays import Floats, row_blocks
+from hine._utils.arrays import Floats
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -17,10 +17,7 @@ if TYPE_CHECKING:
 
 def densify(sparse: Csr, table: Floats) -> Floats:
     """Write the entries of `sparse` into `table`, and return it."""
-    for rows in row_blocks(*table.shape):
-        offsets = sparse.offsets[rows.start : rows.stop + 1].astype(np.int64)
-        entries, own = slice(offsets[0], offsets[-1]), np.arange(len(offsets) - 1)
-        table[rows][own.repeat(np.diff(offsets)), sparse.columns[entries]] = sparse.values[entries]
+    sparse.densify(table)
     return table
 
 
@@ -28,12 +25,7 @@ def take_rows(table: Any, rows: NDArray[np.integer]) -> Any:
     """Return some rows of an array or of a `Csr`."""
     if not isinstance(table, Csr):
         return table.take(rows, axis=0)
-    starts = table.offsets[rows].astype(np.int64)
-    lengths = table.offsets[rows + 1].astype(np.int64) - starts
-    offsets = np.concatenate([[0], np.cumsum(lengths)])
-    entries = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
-    columns, values = table.columns[entries], table.values[entries]
-    return Csr(offsets.astype(np.uintp), columns, values, table.shape[1])
+    return table.take(np.ascontiguousarray(rows, np.uint32))
 
 
 def dense_rows(matrix: Csr, rows: NDArray[np.integer]) -> Floats:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from functools import partial
+from operator import getitem
 from typing import Any
 
 from hine import _core
 from hine._core import Csr, ThreadPool
 from hine._utils.arrays import Codes, Floats, Rows
 from hine.cluster.shards import Parts, Shard, Shards
+from hine.cluster.tasks import Step
 from hine.models.hine.sampler import Sweep, ThetaSums
 
 
@@ -17,6 +19,7 @@ class ClusterChain:
 
     def __init__(self, shards: Shards, theta: Parts, guides: Parts | None, seed: int) -> None:
         self.shards, self.tasks, self.theta, self.guides = shards, shards.tasks, theta, guides
+        self.tasks.started(theta)
         self.z = shards.each(partial(_first_tokens, seed=seed), theta)
         self.mirror = shards.placement.each(_mirror, shards.parts)
 
@@ -27,15 +30,17 @@ class ClusterChain:
         drawn = self.shards.exchange(
             partial(_draw_theta, sweep=sweep), [self.theta], tables, self.z
         )
-        self.theta, sums = self.tasks.items(drawn, 0), self.tasks.items(drawn, 2)
-        self.evidence = None if sweep.eta is None else self.tasks.items(drawn, 1)
-        return self._total(sums), None if mean is None else self.tasks.items(drawn, 3)
+        self.theta, self.evidence = (
+            _items(drawn, 0),
+            None if sweep.eta is None else _items(drawn, 1),
+        )
+        return self._total(_items(drawn, 2)), None if mean is None else _items(drawn, 3)
 
     def draw_z(self, sweep: Sweep, totals: Floats, boosts: Floats) -> tuple[int, int]:
         task = partial(_draw_z, sweep=sweep, totals=totals, boosts=boosts)
         halos = [self.theta] if self.evidence is None else [self.theta, self.evidence]
         drawn = self.shards.exchange(task, halos, [self.z])
-        self.z, seen = self.tasks.items(drawn, 0), self.tasks.items(drawn, 1)
+        self.z, seen = _items(drawn, 0), _items(drawn, 1)
         log_likelihood, moved = self._total(seen)
         return log_likelihood, moved
 
@@ -50,6 +55,10 @@ class ClusterChain:
 
     def _total(self, tuples: Parts) -> Any:
         return tuple(map(sum, zip(*self.tasks.gather(tuples), strict=True)))
+
+
+def _items(results: Parts, index: int) -> Parts:
+    return [Step(getitem, (each, index)) for each in results]
 
 
 def _first_tokens(pool: ThreadPool, shard: Shard, theta: Csr, seed: int) -> Codes:

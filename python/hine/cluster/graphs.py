@@ -29,9 +29,9 @@ from hine.io.graphs.request import Request
 from hine.io.table.frame import PARQUET_SUFFIXES, parts_of
 from hine.models.backend import Client, DistributedGraph
 
-_ENTRIES_A_NODE = 40
+ENTRIES_A_NODE = 40
 """A node takes as much memory as this many entries of the adjacency matrix."""
-_MOST_WORK = 2**23
+_MOST_WORK = 2**24
 """The size of a shard, in entries, until each worker has `_MOST_SHARDS` of them."""
 _MOST_SHARDS = 4
 
@@ -198,7 +198,7 @@ def parquet_parts(folder: Path) -> folders.Files:
 
 def even_runs(degrees: NDArray[np.integer], places: int) -> list[int]:
     """Cut the nodes into runs of equal work, a whole number of them for each worker."""
-    work = np.cumsum(degrees.astype(np.int64) + _ENTRIES_A_NODE)
+    work = np.cumsum(degrees.astype(np.int64) + ENTRIES_A_NODE)
     count = places * min(-(-int(work[-1]) // (places * _MOST_WORK)), _MOST_SHARDS)
     cuts = np.searchsorted(work, work[-1] * np.arange(1, count) // count)
     return sorted({0, *cuts.tolist(), len(degrees)})

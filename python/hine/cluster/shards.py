@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,10 @@ from hine import _core
 from hine._core import Csr, ThreadPool
 from hine._utils.arrays import Rows
 from hine._utils.sparse import stack_rows, take_rows
-from hine.cluster.tasks import Future, Tasks
+from hine.cluster.tasks import Future, Step, Tasks
 
 Parts = list[Future]
-"""A table, as one future for each shard."""
+"""A table, as one future or one `Step` for each shard."""
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,11 @@ class Placement:
 
     def each(self, task: Callable[..., Any], *tables: Sequence[Any] | None) -> Parts:
         """Run ``task(pool, *parts)`` for every shard, with that shard's part of each table."""
-        parts = (self._parts(s, tables) for s in self.shards)
-        return [self.tasks.run(s, task, *own) for s, own in enumerate(parts)]
+        return self.tasks.started(self.steps(task, *tables))
+
+    def steps(self, task: Callable[..., Any], *tables: Sequence[Any] | None) -> Parts:
+        """As `each`, but leave the work to run inside whichever task needs it."""
+        return [self.tasks.step(task, *self._parts(s, tables)) for s in self.shards]
 
     def distribute(self, table: NDArray[Any] | Csr) -> Parts:
         """Send each shard its rows of a table that is in this process."""
@@ -124,25 +128,29 @@ class Shards:
         halos: Sequence[Parts],
         tables: Sequence[Sequence[Any] | None],
         per_entry: Parts | None = None,
+        stack: Callable[[Sequence[Any]], Any] = stack_rows,
     ) -> Parts:
-        """As `each`, with several `halos`.
+        """As `each`, with several `halos`. All that one shard has for another travels at once.
 
         After the halos, the task gets any values `per_entry` that lie in its own nodes' columns.
         """
-        submit, shards, done = self.tasks.submit, self.placement.shards, []
+        shards, done = self.placement.shards, []
         for s in shards:
-            others = [t for t in shards if t != s]
-            stacks = [
-                [table[s], *(submit(t, take_rows, table[t], self._wanted[s, t]) for t in others)]
-                for table in halos
-            ]
-            if per_entry is not None:
-                crossing = self._crossing
-                stacks.append(
-                    [submit(t, take_rows, per_entry[t], crossing[t, s]) for t in [s, *others]]
+            own = [table[s] for table in halos]
+            own += [Step(take_rows, (per_entry[s], self._crossing[s, s]))] if per_entry else []
+            sent = []
+            for t in (t for t in shards if t != s):
+                pieces = [Step(take_rows, (table[t], self._wanted[s, t])) for table in halos]
+                pieces += (
+                    [Step(take_rows, (per_entry[t], self._crossing[t, s]))] if per_entry else []
                 )
+                sent.append(self.tasks.submit(t, _send, *pieces))
+            stacks = [
+                Step(stack, ([first, *(Step(getitem, (each, at)) for each in sent)],))
+                for at, first in enumerate(own)
+            ]
             parts = [None if table is None else table[s] for table in tables]
-            done.append(self.tasks.run(s, _Stacking(task), self.parts[s], stacks, *parts))
+            done.append(self.tasks.run(s, task, self.parts[s], *stacks, *parts))
             # A worker with several shards takes one at a time, which bounds the rows in transit.
             if len(shards) > self.tasks.places and (s + 1) % self.tasks.places == 0:
                 self.tasks.wait(done)
@@ -169,22 +177,21 @@ class Shards:
         return _core.graph.components(pool, _core.graph.adjacency(pool, edges, [True]))
 
 
-@dataclass(frozen=True)
-class _Stacking:
-    """A task whose first arguments arrive in pieces."""
-
-    task: Callable[..., Any]
-
-    def __call__(self, pool: ThreadPool, shard: Shard, stacks: list[list[Any]], *parts: Any) -> Any:
-        return self.task(pool, shard, *map(stack_rows, stacks), *parts)
+def _send(*pieces: Any) -> tuple[Any, ...]:
+    return pieces
 
 
 def _in_order(pieces: list[Any], places: Sequence[NDArray[np.integer]]) -> Any:
     """Join pieces of a table, whose rows belong at these `places`."""
     order = np.concatenate(places)
-    stacked, inverse = stack_rows(pieces), np.empty(len(order), np.intp)
-    inverse[order] = np.arange(len(order))
-    return stacked if np.all(order[1:] > order[:-1]) else take_rows(stacked, inverse)
+    if np.all(order[1:] > order[:-1]):
+        return stack_rows(pieces)
+    if isinstance(pieces[0], Csr):
+        return take_rows(stack_rows(pieces), np.argsort(order))
+    table = np.empty((len(order), *pieces[0].shape[1:]), pieces[0].dtype)
+    for piece, rows in zip(pieces, places, strict=True):
+        table[rows] = piece
+    return table
 
 
 def _renumber(rows: Csr, owners: NDArray[np.uint16], shard: int) -> Shard:

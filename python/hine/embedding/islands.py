@@ -77,7 +77,7 @@ def _pack(centres: Doubles, radii: Doubles) -> Doubles:
         distances = np.hypot(*gaps.T) + 1e-9
         overlaps = np.maximum(radii[:, None] + radii - distances, 0)
         centres += 0.4 * np.sum(gaps * (overlaps / distances)[:, :, None], axis=1)
-    return centres
+    return np.asarray(centres, float)
 
 
 def _fill_disc(offsets: Doubles) -> Doubles:

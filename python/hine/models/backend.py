@@ -117,6 +117,12 @@ class Backend(Protocol[Table]):
     def smooth(self, table: Table, width: int, smoothing: Smoothing) -> Table:
         """Return a table of `width` columns, mixed with the neighbours' rows. It is used up."""
 
+    def place_together(self, groups: Rows, centres: Floats) -> None:
+        """Take a hint that edges mostly join nodes of one group, or of groups with near centres.
+
+        No result changes. Every table made so far is used up.
+        """
+
     def result_table(self, width: int) -> Table:
         """Return the table of zeros in which a fit makes its vectors."""
 

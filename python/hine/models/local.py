@@ -103,6 +103,9 @@ class LocalBackend(ExitStack):
     def smooth(self, table: Floats, width: int, smoothing: Smoothing) -> Floats:
         return smooth(self.pool, self.adjacency, table, smoothing)
 
+    def place_together(self, groups: Rows, centres: Floats) -> None:
+        pass
+
     def result_table(self, width: int) -> Floats:
         shape = self.adjacency.shape[0], width
         if self._out is None:

@@ -3,10 +3,10 @@
 use hine_core::edges::EdgeList;
 use numpy::ndarray::ArrayView1;
 use numpy::prelude::*;
-use numpy::{Element, PyArray1, PyReadonlyArray1};
+use numpy::{Element, PyArray1, PyReadonlyArray1, PyReadwriteArray2};
 use pyo3::prelude::*;
 
-use crate::arrays::{Array, slice};
+use crate::arrays::{Array, slice, slice_mut};
 use crate::thread_pool::{ThreadPool, raise};
 
 /// An immutable sparse matrix whose indices were checked when it was made.
@@ -54,6 +54,14 @@ impl Csr {
 
     fn row_sums<'py>(&self, py: Python<'py>, pool: &ThreadPool) -> PyResult<Array<'py, f64>> {
         Ok(pool.run(py, |_| Ok(self.0.totals()))?.into_pyarray(py))
+    }
+
+    fn take(&self, rows: PyReadonlyArray1<u32>) -> PyResult<Self> {
+        self.0.take(slice(&rows)?).map(Self).map_err(raise)
+    }
+
+    fn densify(&self, mut table: PyReadwriteArray2<f32>) -> PyResult<()> {
+        self.0.densify(slice_mut(&mut table)?).map_err(raise)
     }
 
     fn beside(&self, py: Python<'_>, pool: &ThreadPool, larger: &Self) -> PyResult<Self> {

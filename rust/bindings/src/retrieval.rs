@@ -10,6 +10,7 @@ use crate::graph::Csr;
 use crate::thread_pool::{ThreadPool, raise};
 
 type Nodes<'py> = PyReadonlyArray1<'py, u32>;
+type WeightedPath = (Vec<u32>, f32);
 type Bridge = (Option<u32>, usize, Vec<u32>);
 
 /// Each node's neighbours, grouped by the step that leads to them.
@@ -48,7 +49,7 @@ impl Index {
         pairs: (Nodes, Nodes),
         direct: u32,
         longest: usize,
-    ) -> PyResult<Vec<Vec<(Vec<u32>, f32)>>> {
+    ) -> PyResult<Vec<Vec<WeightedPath>>> {
         let pairs = (slice(&pairs.0)?, slice(&pairs.1)?);
         pool.run(py, |job| retrieval::joining_paths(&self.0, pairs, (direct, longest), job))
     }

@@ -90,6 +90,32 @@ impl Csr {
         self.values.extend(part.values);
     }
 
+    /// The given rows, in that order.
+    pub fn take(&self, rows: &[u32]) -> Result<Self> {
+        ensure_below(rows, self.rows(), "a row is out of range")?;
+        let entries = rows.iter().map(|&row| self.span(row as usize).len()).sum();
+        let mut taken = Self::empty(self.width);
+        taken.columns.reserve_exact(entries);
+        taken.values.reserve_exact(entries);
+        for &row in rows {
+            let (columns, values) = self.row(row as usize);
+            taken.columns.extend_from_slice(columns);
+            taken.values.extend_from_slice(values);
+            taken.offsets.push(taken.columns.len());
+        }
+        Ok(taken)
+    }
+
+    /// Writes the entries into a table of this shape.
+    pub fn densify(&self, table: &mut [f32]) -> Result<()> {
+        ensure(Some(table.len()) == self.rows().checked_mul(self.width), "the shapes do not fit")?;
+        for (row, out) in table.chunks_mut(self.width.max(1)).enumerate() {
+            let (columns, values) = self.row(row);
+            columns.iter().zip(values).for_each(|(&column, &value)| out[column as usize] = value);
+        }
+        Ok(())
+    }
+
     /// Each row of this matrix, or nothing past its last, followed by that row of a larger one.
     pub fn beside(&self, larger: &Self, job: &Job) -> Result<Self> {
         ensure(self.rows() <= larger.rows() && self.width <= larger.width, "it must be larger")?;

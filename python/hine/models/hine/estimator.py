@@ -296,8 +296,8 @@ class HINE(Estimator):
     def _explain_pair(self, asker: int, answer: int, score: float) -> Explanation:
         return explain_pair(self._components, self.embedding_.vectors, asker, answer, score)
 
-    def set_params(self, **params: Any) -> Self:
-        super().set_params(**params)
+    def set_params(self, **values: Any) -> Self:
+        super().set_params(**values)
         if "_network" in vars(self):
             self._network.threads = self.threads
         return self

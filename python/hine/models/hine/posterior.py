@@ -58,11 +58,10 @@ def sample_posterior(
     `strengths` has each node's weight. Any after those of `nodes` are helpers, which have no class.
     """
     dim, labels, size = settings.dim, guidance.labels, len(strengths)
+    sampler, guides = _start(backend, settings, nodes, strengths, guidance, checkpoint)
     types = backend.distribute(
         np.pad(nodes.type_codes, (0, size - len(nodes)), constant_values=NO_CLASS)
     )
-    guides = backend.distribute(guidance.guides(size, dim)) if guidance.anchors else None
-    sampler = _start(backend, settings, nodes, strengths, guidance, guides, checkpoint)
     with progress("sampling", sampler.sweeps) as advance:
         advance(sampler.sweep.index)
         while (index := sampler.sweep.index) < sampler.sweeps:
@@ -96,10 +95,9 @@ def _start(
     nodes: Nodes,
     strengths: Doubles,
     guidance: Guidance,
-    guides: Table | None,
     checkpoint: Checkpoint,
-) -> Sampler[Table]:
-    """Return the sampler before its first sweep, or as a checkpoint left it."""
+) -> tuple[Sampler[Table], Table | None]:
+    """Return the sampler before its first sweep or as a checkpoint left it, and any guides."""
     dim, seed, labels = settings.dim, settings.seed, guidance.labels
     checkpoint.depend_on(*guidance.arrays())
     if state := checkpoint.resume():
@@ -109,6 +107,7 @@ def _start(
     else:
         anchors = [*guidance.anchors.values()]
         theta = starts.first_theta(backend, settings.start, dim, strengths, anchors, seed)
+    guides = backend.distribute(guidance.guides(len(strengths), dim)) if guidance.anchors else None
     classes = len(labels.names if labels else nodes.type_names)
     is_supervised = settings.supervision != "none" and classes > 1
     sweep = Sweep(
@@ -136,7 +135,7 @@ def _start(
     )
     if state:
         sampler.restore(state)
-    return sampler
+    return sampler, guides
 
 
 def _column_sums(pool: ThreadPool, counts: Csr, unit: float) -> Doubles:

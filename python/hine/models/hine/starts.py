@@ -85,6 +85,7 @@ def landmark_vectors(
     centres = k_means(backend.pool, points, sample.shares, WIDTH, [], random, ROUGH_ROUNDS)
     groups = _clusters(backend, table, centres)
     del table
+    backend.place_together(groups, centres)
     return nearness(groups, np.sign(marks), SETTLING)
 
 
