@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import hine
 from hine import HINE, Graph
@@ -74,3 +76,22 @@ def test_a_file_keeps_new_names(model, cli):
 def test_the_planted_number_of_themes_is_chosen(table):
     graph = Graph.from_table(table, text="text")
     assert hine.evaluate.choose_dim(graph, [2, 4, 8, 16]).settings["best"] == 4
+
+
+@given(st.integers(0, 99), st.sampled_from([0.3, 0.7, 0.95]))
+def test_near_duplicates_are_those_of_a_dense_calculation(seed, threshold):
+    random = np.random.default_rng(seed)
+    links = random.random((90, 25)) < np.linspace(0.05, 0.95, 25)
+    links[80:] = links[:10] ^ (random.random((10, 25)) < 0.05)
+    rows, columns = np.nonzero(links)
+    graph = hine.Graph.from_edges(rows, columns + 90, source_types="row", target_types="column")
+    weighted = links * np.log(graph.n_nodes / np.maximum(links.sum(axis=0), 1))
+    weighted /= np.linalg.norm(weighted, axis=1, keepdims=True)
+    cosines = weighted @ weighted.T * np.outer(*[links.sum(axis=1) >= 5] * 2) - 2 * np.eye(90)
+    found = hine.HINE(dim=2, sweeps=1).fit(graph).near_duplicates("row", threshold)
+    pairs = found["node"].astype(int), found["other"].astype(int)
+    assert found["score"] == pytest.approx(cosines[pairs], abs=1e-4)
+    floors = np.maximum(np.sort(cosines)[:, -10], threshold)[:, None] + 1e-4
+    assert {*map(frozenset, np.argwhere(cosines > floors))} <= {
+        *map(frozenset, zip(*pairs, strict=True))
+    }

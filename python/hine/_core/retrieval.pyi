@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from . import Csr, ThreadPool
 
-__all__ = ["ANY", "Index", "Ranker", "solve_rows"]
+__all__ = ["ANY", "Index", "Ranker", "end_types", "solve_rows"]
 ANY: int
 
 _Rows: TypeAlias = NDArray[np.uint32]
@@ -30,6 +30,7 @@ class Index:
     def bridges(
         self, pool: ThreadPool, pairs: tuple[_Rows, _Rows], paths: Sequence[Sequence[int]]
     ) -> list[tuple[int | None, int, list[int]]]: ...
+    def duplicates(self, pool: ThreadPool, nodes: _Rows, threshold: float, k: int) -> Csr: ...
     def similar(
         self,
         pool: ThreadPool,
@@ -60,4 +61,7 @@ class Ranker:
         self, pool: ThreadPool, context: _Context, askers: _Rows, limits: tuple[_Rows, Csr], k: int
     ) -> Csr: ...
 
+def end_types(
+    pool: ThreadPool, types: NDArray[np.uint16], edges: tuple[_Rows, _Rows, NDArray[np.uint16]]
+) -> list[tuple[int, int, int]]: ...
 def solve_rows(pool: ThreadPool, links: Csr, fixed: _Floats, alpha: float) -> _Floats: ...

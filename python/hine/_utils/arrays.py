@@ -83,6 +83,21 @@ def as_objects(values: Iterable[Any]) -> Objects:
     return objects
 
 
+def sorted_distinct(values: NDArray[Any]) -> NDArray[Any]:
+    """Return ``np.unique(values)``. It sorts, which for many numbers is quicker than hashing."""
+    values = np.sort(values, axis=None)
+    is_first = np.ones(len(values), bool)
+    is_first[1:] = values[1:] != values[:-1]
+    return np.asarray(values[is_first])
+
+
+def is_among(values: NDArray[Any], others: NDArray[Any]) -> Mask:
+    """Return ``np.isin(values, others)``, quickly even for numbers that lie far apart."""
+    if not len(others := np.sort(others)):
+        return np.zeros(len(values), bool)
+    return np.asarray(others.take(np.searchsorted(others, values), mode="clip") == values)
+
+
 def scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """Return a hash of each number that looks random: the output function of SplitMix64."""
     mixed = values + np.uint64(0x9E3779B97F4A7C15)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hine._core import Csr
-from hine._utils.arrays import Floats
+from hine._utils.arrays import Floats, sorted_distinct
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -53,7 +53,7 @@ def to_scipy(matrix: Csr) -> csr_array:
 
 def lists_of(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> Csr:
     """Return a matrix with a 1 for each distinct (row, column), with its rows sorted."""
-    cells = np.unique(np.asarray(rows, np.int64) << 32 | np.asarray(columns, np.int64))
+    cells = sorted_distinct(np.asarray(rows, np.int64) << 32 | np.asarray(columns, np.int64))
     offsets = np.searchsorted(cells, np.arange(shape[0] + 1) << 32).astype(np.uintp)
     return Csr(offsets, cells.astype(np.uint32), np.ones(len(cells), np.float32), shape[1])
 

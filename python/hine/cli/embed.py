@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +107,10 @@ def command(
                 say(f"The workers wrote the vectors to {output}.")
                 return
         Embedding.check_savable(output, None, output_format)
-        for name, read in (("labels", read_labels), ("warm_start", load_hine)):
+        for name, read in (
+            ("labels", read_labels),
+            ("warm_start", partial(load_hine, to_replace=True)),
+        ):
             if name in arguments:
                 arguments[name] = read(arguments[name])
         graph = graph_source.read()

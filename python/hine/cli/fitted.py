@@ -17,9 +17,9 @@ from hine.models.hine import HINE
 model_argument = click.argument("model", type=PATH)
 
 
-def load_hine(path: Path) -> HINE:
-    """Open a model whose dimensions can be read."""
-    model = load(path)
+def load_hine(path: Path, *, to_replace: bool = False) -> HINE:
+    """Open a model whose dimensions can be read. Windows cannot replace a file that is mapped."""
+    model = load(path, memory_map=not to_replace)
     if not isinstance(model, HINE):
         raise InputError(f"{path} holds a {type(model).__name__} model; this needs a HINE model")
     return model
@@ -27,4 +27,4 @@ def load_hine(path: Path) -> HINE:
 
 def read_fitted(path: Path) -> Estimator | Embedding:
     """Open a model file, or vectors in any format."""
-    return load(path) if is_model_file(path) else read_embedding(path)
+    return load(path, memory_map=True) if is_model_file(path) else read_embedding(path)

@@ -74,12 +74,10 @@ def _say_matches(nodes: Nodes, named: Sequence[str]) -> None:
     """Say which node each name matched, and which others it may have meant."""
     for text in named:
         row = nodes.index(text)
-        others = (
-            [] if nodes.get(text) >= 0 and nodes.label_at(row) != text else nodes.resembling(text)
-        )
-        rivals = [
-            nodes.introduce(other) for other in others if nodes.type_at(other) != nodes.type_at(row)
-        ]
+        # An exact id may still have been meant as part of a name, but not as part of another id.
+        pool = nodes.take(nodes.names != "") if nodes.ids[row] == text else nodes
+        others = [] if nodes.ids[row] == text != nodes.label_at(row) else pool.resembling(text)
+        rivals = [pool.introduce(at) for at in others if pool.type_at(at) != nodes.type_at(row)]
         say(f"For {nodes.introduce(row)}" + f", not {listed(rivals, 2)}" * bool(rivals) + ":")
 
 

@@ -85,7 +85,7 @@ def rename(model: Path, names: tuple[str, ...], by: tuple[str, ...]) -> None:
         if not equals:
             raise ParameterError(f"write a new name like '3=Graph drawing', not {which!r}")
         new[int(which) if which.isdecimal() else which] = name
-    fitted = load_hine(model).rename(new, by=by or None)
+    fitted = load_hine(model, to_replace=True).rename(new, by=by or None)
     with sparing_inputs():  # Writing over the model is the point of this command.
         fitted.save(model)
     click.echo(fitted.dimensions())

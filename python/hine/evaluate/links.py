@@ -21,6 +21,8 @@ from hine.graph import Graph
 from hine.graph.labels import find_rows, require_found
 from hine.models import Estimator
 
+_MOST_RANKED = 5000
+"""The links, and the non-edges, of each relation that HINE's ranker scores for the AUC."""
 ALL = "(all)"
 MEAN = "(mean)"
 METRICS = ("recall", "ndcg", "popularity_recall", "popularity_ndcg", "auc", "average_precision")
@@ -106,9 +108,15 @@ def score_split(
     scores = _similarities(embedding, sources, targets)
     absent = int(np.count_nonzero((sources < 0) | (targets < 0)))
     if hasattr(fitted, "score_edges") and not absent:
-        own = np.concatenate([fitted.score_edges(part) for part in parts])
+        is_dear = hasattr(fitted, "ranker")
+        chosen = _sample(2 * relations + is_link, _MOST_RANKED if is_dear else len(is_link))
+        chosen_parts = zip(parts, np.split(chosen, [parts[0].n_edges]), strict=True)
+        own = np.concatenate(
+            [fitted.score_edges(part.select(edges=mask)) for part, mask in chosen_parts]
+        )
         if not np.isnan(own).all():  # A relation with no training edge has no score.
-            scores["model"] = np.nan_to_num(own, nan=-1e30)
+            scores["model"] = np.full(len(chosen), np.nan)
+            scores["model"][chosen] = np.nan_to_num(own, nan=-1e30)
 
     top_k = TopK(fitted, embedding, split, k)
     ranked = {name: top_k.measure(name, list(scores)) for name in names}
@@ -119,7 +127,8 @@ def score_split(
             np.vstack([each[name] for each in own]).mean(axis=0) for name in (score, "popularity")
         )
         tops = dict(zip(METRICS[:4], np.concatenate([*means]).tolist(), strict=True))
-        found = ranking_quality(is_link[pairs], scores[score][pairs], counts[pairs])
+        scored = np.arange(len(is_link))[pairs][~np.isnan(scores[score][pairs])]
+        found = ranking_quality(is_link[scored], scores[score][scored], counts[scored])
         head = {"relation": relation, "score": score, "links": int(is_link[pairs].sum())}
         return head | tops | found
 
@@ -137,6 +146,15 @@ def score_split(
     if absent:
         notes.append(f"{absent:,} pairs have a node with no vector, which is scored with zeros.")
     return Results("Link prediction", notes, rows, {"pairs_with_missing_nodes": absent, "k": k})
+
+
+def _sample(groups: NDArray[np.int64], most: int) -> Mask:
+    """Choose at random up to `most` members of each group."""
+    order = np.random.default_rng(0).permutation(len(groups))
+    order = order[np.argsort(groups[order], kind="stable")]
+    chosen = np.zeros(len(groups), bool)
+    chosen[order[np.arange(len(order)) - np.searchsorted(groups[order], groups[order]) < most]] = 1
+    return chosen
 
 
 def describe_split(split: LinkSplit) -> list[str]:

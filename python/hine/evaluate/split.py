@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hine._utils import limits
 from hine._utils.advice import warn
-from hine._utils.arrays import Mask, Rows
+from hine._utils.arrays import Mask, Rows, is_among, sorted_distinct
 from hine._utils.parameters import Integer, require, require_share
 from hine._utils.text import counted, listed
 from hine.errors import InputError
@@ -107,7 +107,7 @@ def _given_split(train: Graph, test: Graph, random: np.random.Generator) -> Link
         first, second = np.where(one_way, [sources, targets], [targets, sources]).astype(np.int64)
         return np.asarray((first * size + second) * len(names) + codes)
 
-    usable &= ~np.isin(keys(*links), keys(train.sources, train.targets, train.relation_codes))
+    usable &= ~is_among(keys(*links), keys(train.sources, train.targets, train.relation_codes))
     if not usable.any():
         raise InputError(
             "no test link is a new one between nodes of the training graph, in its relations "
@@ -118,7 +118,7 @@ def _given_split(train: Graph, test: Graph, random: np.random.Generator) -> Link
     once = np.flatnonzero(usable)[np.unique(keys(*links)[usable], return_index=True)[1]]
     sources, targets, codes = (column[once] for column in links)
     ends = np.sort([np.r_[train.sources, sources], np.r_[train.targets, targets]], axis=0)
-    negatives = _NegativeSampler(train, *np.divmod(np.unique(ends[0] * size + ends[1]), size))
+    negatives = _NegativeSampler(train, *np.divmod(sorted_distinct(ends[0] * size + ends[1]), size))
     links_as_rows = sources.astype(np.uint32), targets.astype(np.uint32)
     return _split(train, (sources, targets, codes), negatives.corrupt(*links_as_rows, random))
 

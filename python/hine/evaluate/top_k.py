@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hine import _core
-from hine._utils.arrays import Doubles, Rows, row_blocks
+from hine._utils.arrays import Doubles, Rows, row_blocks, sorted_distinct
 from hine._utils.sparse import lists_of
 from hine.embedding import Embedding
 from hine.evaluate.split import LinkSplit
@@ -69,7 +69,7 @@ class TopK:
         mutual = (kinds[sources] == kinds[targets]) & (not is_directed)
         starts, ends = np.r_[sources, targets[mutual]], np.r_[targets, sources[mutual]]
         most = max(MOST_ASKERS // 10, min(MOST_ASKERS, 5 * MOST_ASKERS // len(test.relation_names)))
-        sample = np.sort(np.random.default_rng(0).permutation(np.unique(starts))[:most])
+        sample = np.sort(np.random.default_rng(0).permutation(sorted_distinct(starts))[:most])
         kept = np.isin(starts, sample)
         links = lists_of(
             np.searchsorted(sample, starts[kept]), ends[kept], (len(sample), len(network))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import operator
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -19,6 +20,7 @@ from hine.errors import InputError, OutputError, UnknownNodeError
 
 DEFAULT_TYPE = "node"
 _MOST_COMPARED = 50_000
+_MOST_SEARCHES = 8
 
 
 def encode_labels(labels: Iterable[object], what: str) -> tuple[Codes, tuple[str, ...]]:
@@ -160,6 +162,16 @@ class Nodes:
     def _row_of_id(self) -> dict[Hashable, int]:
         return dict(zip(self.ids.tolist(), range(len(self)), strict=True))
 
+    def _row_of(self, id: Hashable) -> int:
+        """Find an id. The first few are searched for, which is quicker than building the index."""
+        self._searches = vars(self).get("_searches", 0) + 1
+        if self._searches > _MOST_SEARCHES or "_row_of_id" in vars(self) or type(id) is not str:
+            return self._row_of_id.get(id, -1)
+        try:
+            return operator.indexOf(self.ids, id)
+        except ValueError:
+            return -1
+
     @cached_property
     def _key_kinds(self) -> frozenset[type]:
         return frozenset(map(type, self.keys))
@@ -182,11 +194,11 @@ class Nodes:
     def get(self, key: Hashable, kind: str | None = None) -> int:
         """Return the row of the node with this id, or with this key and type; -1 if none."""
         if kind is None:
-            return self._row_of_id.get(key, -1)
+            return self._row_of(key)
         # Ids that were read back from a file hold their types already.
         ids = [key, f"{kind}:{key}"]
         for id in ids if self.ids is self.keys else reversed(ids):
-            if (row := self._row_of_id.get(id, -1)) >= 0 and self.type_at(row) == kind:
+            if (row := self._row_of(id)) >= 0 and self.type_at(row) == kind:
                 return row
         return -1
 

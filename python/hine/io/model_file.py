@@ -26,6 +26,9 @@ from hine.graph.nodes import Nodes
 FORMAT_VERSION = 4
 _DESCRIPTION = "description"
 _PIECE = 2**24
+_DTYPES = {"BOOL": "?", "F16": "<f2", "F32": "<f4", "F64": "<f8"} | {
+    f"{kind}{8 * size}": f"<{kind.lower()}{size}" for kind in "IU" for size in (1, 2, 4, 8)
+}
 
 
 def write_model_file(path: PathLike, content: Mapping[str, Any]) -> None:
@@ -51,8 +54,11 @@ def is_model_file(path: PathLike) -> bool:
         return b'{"__metadata__"' in file.read(32)
 
 
-def read_model_file(path: PathLike) -> dict[str, Any]:
-    """Return what `write_model_file` was given, or raise `ModelFileError`."""
+def read_model_file(path: PathLike, *, mapped: bool = False) -> dict[str, Any]:
+    """Return what `write_model_file` was given, or raise `ModelFileError`.
+
+    `mapped` arrays stay in the file, which must then not change while they are in use.
+    """
     from safetensors import SafetensorError, safe_open
 
     if not Path(path).is_file():
@@ -66,7 +72,9 @@ def read_model_file(path: PathLike) -> dict[str, Any]:
                     f"{path} has format version {header['format_version']}, and this hine reads "
                     f"up to {FORMAT_VERSION}: it comes from a newer version, so upgrade hine"
                 )
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            arrays = _arrays_of(file, np.memmap(path, np.uint8, "c"))
+        if not mapped:
+            arrays = {name: array.copy() for name, array in arrays.items()}
         if _checksum(arrays) != header["checksum"]:
             raise ValueError("its checksum is wrong")
         content = dict(_Unpacker(arrays).unpack(json.loads(arrays[_DESCRIPTION].tobytes())))
@@ -85,6 +93,17 @@ def read_model_file(path: PathLike) -> dict[str, Any]:
         ValueError,
     ) as error:
         raise ModelFileError(f"{path} is damaged or is not a hine model file ({error})") from error
+
+
+def _arrays_of(file: Any, content: NDArray[np.uint8]) -> dict[str, NDArray[Any]]:
+    """Return views of a file's arrays, which safetensors has checked to follow its header."""
+    arrays, start = {}, 8 + int.from_bytes(content[:8], "little")
+    for name in file.offset_keys():
+        described = file.get_slice(name)
+        dtype, shape = np.dtype(_DTYPES[described.get_dtype()]), described.get_shape()
+        arrays[name] = np.require(np.ndarray(shape, dtype, content, start), requirements="A")
+        start += arrays[name].nbytes
+    return arrays
 
 
 def _migrated(content: dict[str, Any], version: int) -> dict[str, Any]:

@@ -37,12 +37,15 @@ def method(name: str) -> type[Estimator]:
     return methods()[name.lower()]
 
 
-def load(path: PathLike) -> Estimator:
+def load(path: PathLike, *, memory_map: bool = False) -> Estimator:
     """Open a model that `save` wrote.
 
     Parameters
     ----------
     path : path
+    memory_map : bool
+        Leave the large arrays in the file, which is quicker, and lets processes share them. Nothing
+        may then write into the file while the model is in use.
 
     Returns
     -------
@@ -54,7 +57,7 @@ def load(path: PathLike) -> Estimator:
     ModelFileError
         If the file is damaged, or comes from a newer version of hine.
     """
-    content = read_model_file(path)
+    content = read_model_file(path, mapped=memory_map)
     mark_as_read(path)
     try:
         model = method(content["method"])(**content["parameters"])

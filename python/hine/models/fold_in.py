@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hine._core import Csr, ThreadPool
-from hine._utils.arrays import Doubles, Floats
+from hine._utils.arrays import Doubles, Floats, sorted_distinct
 from hine._utils.sparse import to_scipy
 from hine.embedding import Embedding
 from hine.errors import InputError
@@ -69,7 +69,7 @@ class FoldIn:
             own.data /= np.repeat(own.sum(axis=1), np.diff(own.indptr))
             table[rows] = own.astype(np.float32) @ table
 
-        while len(front := np.unique((near := links[front].indices)[waiting[near]])):
+        while len(front := sorted_distinct((near := links[front].indices)[waiting[near]])):
             average(front)
             filled[front], waiting[front] = True, False
         linked = np.flatnonzero(free & filled & (links @ free > 0))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hine._core.retrieval import ANY
-from hine._utils.arrays import Doubles, Floats, Mask, Rows
+from hine._utils.arrays import Doubles, Floats, Mask, Rows, is_among
 from hine._utils.sparse import lists_of, row_of_entries
 from hine.retrieval.low_rank import fit_items
 from hine.retrieval.network import Network, Path, Question
@@ -38,7 +38,7 @@ def learn(network: Network, question: Question, seed: int) -> Ranker:
     votes = _choose_paths(network, step, (askers[:750], one_each[:750]), len(wanted))
     pairs = members[rows].astype(np.int64) << 32 | ends
     if network.inverse(step) == step:  # The low-rank factors must not see a link's mirror image.
-        is_hidden = is_hidden | np.isin(pairs, pairs[is_hidden] << 32 | pairs[is_hidden] >> 32)
+        is_hidden = is_hidden | is_among(pairs, pairs[is_hidden] << 32 | pairs[is_hidden] >> 32)
     popular = _popular_ends(network, question, ends)
     items, blind, factors = fit_items(network.pool, (rows, ends), is_hidden, popular, seed)
     prior = _prior(votes)
@@ -46,7 +46,7 @@ def learn(network: Network, question: Question, seed: int) -> Ranker:
 
     owners = np.repeat(np.arange(len(askers)), _STRANGERS)
     strangers = random.choice(wanted, len(owners))
-    is_new = ~np.isin(askers[owners].astype(np.int64) << 32 | strangers, pairs)
+    is_new = ~is_among(askers[owners].astype(np.int64) << 32 | strangers, pairs)
     is_new &= strangers != askers[owners]
     hiders = row_of_entries(hidden)
     more = lists_of(
@@ -57,7 +57,7 @@ def learn(network: Network, question: Question, seed: int) -> Ranker:
     )
     owners = np.repeat(np.arange(len(askers)), counts)
     is_far = np.arange(len(nodes)) - np.searchsorted(owners, owners) >= usual[owners]
-    is_right = np.isin(owners << 32 | nodes, hiders << 32 | hidden.columns)
+    is_right = is_among(owners << 32 | nodes, hiders << 32 | hidden.columns)
     rewards = is_right / np.bincount(hiders)[owners] * np.where(is_far, _FAR_WEIGHT, 1)
     stands_for = np.maximum(_FAR_WEIGHT * (len(wanted) - usual[owners].astype(int)) / _STRANGERS, 1)
     offsets = np.log(np.where(is_far & ~is_right, stands_for, 1))

@@ -114,15 +114,9 @@ class Network:
     @cached_property
     def end_types(self) -> list[list[tuple[int, int]]]:
         """For each relation, the (source type, target type) pairs that it has, commonest first."""
-        sources, targets, codes = self.columns
-        keys = codes.astype(np.uint64) << np.uint64(32)
-        keys |= self.type_codes[sources].astype(np.uint32) << 16 | self.type_codes[targets]
-        starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])  # Edges come in long runs.
-        found, runs = np.unique(keys[starts], return_inverse=True)
-        counts = np.bincount(runs, np.diff(starts, append=len(keys)))
         pairs: list[list[tuple[int, int]]] = [[] for _ in self.relations]
-        for key in found[np.argsort(-counts, kind="stable")].tolist():
-            pairs[key >> 32].append((key >> 16 & 0xFFFF, key & 0xFFFF))
+        for relation, *types in _core.retrieval.end_types(self.pool, self.type_codes, self.columns):
+            pairs[relation].append((types[0], types[1]))
         return pairs
 
     @cached_property

@@ -66,6 +66,18 @@ impl Index {
         Ok(found.into_iter().map(|each| (each.anchor, each.count, each.examples)).collect())
     }
 
+    fn duplicates(
+        &self,
+        py: Python<'_>,
+        pool: &ThreadPool,
+        nodes: Nodes,
+        threshold: f32,
+        k: usize,
+    ) -> PyResult<Csr> {
+        let nodes = slice(&nodes)?;
+        pool.run(py, |job| retrieval::duplicates(&self.0, nodes, threshold, k, job)).map(Csr)
+    }
+
     fn similar(
         &self,
         py: Python<'_>,
@@ -80,6 +92,17 @@ impl Index {
         let lists = (&lists.0.get().0, &lists.1.get().0);
         pool.run(py, |job| retrieval::similar(&self.0, vectors, nodes, lists, k, job)).map(Csr)
     }
+}
+
+#[pyfunction]
+fn end_types(
+    py: Python<'_>,
+    pool: &ThreadPool,
+    types: PyReadonlyArray1<u16>,
+    edges: (Nodes, Nodes, PyReadonlyArray1<u16>),
+) -> PyResult<Vec<(u16, u16, u16)>> {
+    let (types, edges) = (slice(&types)?, (slice(&edges.0)?, slice(&edges.1)?, slice(&edges.2)?));
+    pool.run(py, |_| retrieval::end_types(types, edges))
 }
 
 /// The tuple (index, vectors).
@@ -188,5 +211,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("ANY", retrieval::ANY)?;
     module.add_class::<Index>()?;
     module.add_class::<Ranker>()?;
+    module.add_function(wrap_pyfunction!(end_types, module)?)?;
     module.add_function(wrap_pyfunction!(solve_rows, module)?)
 }

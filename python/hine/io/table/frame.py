@@ -192,7 +192,9 @@ def open_arrow_file(
                 if names[at] in added:
                     text = pyarrow.scalar(added[names[at]], pyarrow.large_string())
                     return pyarrow.chunked_array([pyarrow.repeat(text, rows)])
-                (cells := fetch(names[at])).validate(full=True)
+                if isinstance(cells := fetch(names[at]), np.ndarray):
+                    return cells
+                cells.validate(full=True)
                 return _decoded(cells)
 
             yield FrameTable(names, head, column, report, path)
@@ -216,7 +218,31 @@ def _parquet(stream: Any, path: PathLike) -> _Opened:
     names = sorted(file.schema_arrow.names, key=lambda name: name not in index)
     first = next(file.iter_batches(_SAMPLE_ROWS), None)
     head = [[*first[name].to_pylist()] if first else [] for name in names]
-    return names, file.metadata.num_rows, head, lambda name: file.read([name])[0]
+
+    def fetch(name: str) -> Column:
+        vectors = _vectors(file, name)
+        return file.read([name])[0] if vectors is None else vectors
+
+    return names, file.metadata.num_rows, head, fetch
+
+
+def _vectors(file: Any, name: str) -> NDArray[Any] | None:
+    """Return a Parquet column of full, equally long lists of floats as a table, or else None.
+
+    Arrow needs several times the column's memory to read it whole, so it is read in batches.
+    """
+    kind = file.schema_arrow.field(name).type
+    if not hasattr(kind, "list_size") or str(kind.value_type) not in ("float", "double"):
+        return None
+    shape = file.metadata.num_rows, kind.list_size
+    limits.require_memory(kind.value_type.byte_width * shape[0] * shape[1], f"reading {name!r}")
+    table, start = np.empty(shape, f"f{kind.value_type.byte_width}"), 0
+    for batch in file.iter_batches(4096, columns=[name]):
+        if batch[0].null_count:
+            return None
+        numbers = batch[0].flatten().to_numpy(zero_copy_only=False)
+        table[start : (start := start + len(batch))] = numbers.reshape(len(batch), shape[1])
+    return table if start == len(table) else None
 
 
 def _json_lines(stream: Any, path: PathLike) -> _Opened:

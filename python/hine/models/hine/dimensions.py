@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from hine._core import Csr
 from hine._core.retrieval import ANY
-from hine._utils.arrays import Doubles, Floats, Rows
+from hine._utils.arrays import Doubles, Floats, Rows, sorted_distinct
 from hine._utils.display import Printable, format_table
 from hine._utils.parameters import Integer, require
 from hine._utils.sparse import row_of_entries, stack_rows
@@ -198,7 +198,8 @@ def coherence(adjacency: Csr, rows: Iterable[int]) -> float:
     """
     nodes, offsets = adjacency.shape[1], adjacency.offsets
     lists = sorted(
-        (np.unique(adjacency.columns[offsets[row] : offsets[row + 1]]) for row in rows), key=len
+        (sorted_distinct(adjacency.columns[offsets[row] : offsets[row + 1]]) for row in rows),
+        key=len,
     )
 
     def npmi(few: NDArray[np.uint32], many: NDArray[np.uint32]) -> float:

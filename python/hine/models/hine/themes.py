@@ -12,7 +12,7 @@ from hine._core import Csr
 from hine._core.retrieval import ANY
 from hine._utils.advice import spell
 from hine._utils.arrays import Doubles, Floats, Rows, as_objects, row_blocks
-from hine._utils.sparse import dense_rows, lists_of, row_of_entries, take_rows
+from hine._utils.sparse import dense_rows, row_of_entries, take_rows, to_scipy
 from hine._utils.text import listed
 from hine.embedding import Ranking, Table
 from hine.errors import InputError
@@ -22,7 +22,7 @@ from hine.retrieval.network import Network
 
 Types: TypeAlias = str | Iterable[str] | None
 
-_MOST_PERIODS = 60
+_MOST_PERIODS, _MOST_COPIES = 60, 10
 _FEWEST_EDGES = 5
 """Nodes with fewer edges than this have the same neighbours too easily to be called duplicates."""
 
@@ -52,13 +52,9 @@ def outliers(components: Components, types: Types, k: int) -> Ranking:
     main, shares = main_dimensions(theta, rows)
     links = network.index.rows(rows, ANY)
     owners, others = (each[links.columns < size] for each in (row_of_entries(links), links.columns))
-    cells = row_of_entries(theta) << 16 | theta.columns
-    order, wanted = np.argsort(cells, kind="stable"), others.astype(np.int64) << 16 | main[owners]
-    places = order[np.searchsorted(cells[order], wanted).clip(max=len(cells) - 1)]
+    theirs = to_scipy(theta)[others, main[owners]] if len(owners) else 0
     # A neighbour vouches for a node only with the share that it has from its other neighbours.
-    support = (
-        theta.values[places] * (cells[places] == wanted) - shares[owners] / network.degrees[others]
-    )
+    support = theirs - shares[owners] / network.degrees[others]
     fits = np.bincount(owners, support.clip(0), len(rows)) / np.maximum(
         np.bincount(owners, minlength=len(rows)), 1
     )
@@ -70,17 +66,10 @@ def near_duplicates(network: Network, types: Types, threshold: float) -> Table:
     """See `HINE.near_duplicates`."""
     nodes, rows = network.nodes, network.nodes.of_type(types or network.main_type)
     rows = rows[network.degrees[rows] >= _FEWEST_EDGES]
-    allowed, nothing = (
-        np.isin(np.arange(len(nodes)), rows),
-        lists_of([], [], (len(rows), len(network))),
-    )
-    vectors = network.embedding.vectors
-    unused = vectors, np.zeros((len(network.type_names), vectors.shape[1]), np.float32), 0.0
-    found = network.index.similar(network.pool, unused, (rows, allowed), (nothing, nothing), 10)
-    close = found.values >= threshold
-    ends = np.sort([rows[row_of_entries(found)][close], found.columns[close]], axis=0)
+    found = network.index.duplicates(network.pool, rows, threshold, _MOST_COPIES)
+    ends = np.sort([rows[row_of_entries(found)], found.columns], axis=0)
     (first, second), once = np.unique(ends, axis=1, return_index=True)
-    order = np.argsort(-(scores := np.minimum(found.values[close][once], 1)), kind="stable")
+    order = np.argsort(-(scores := np.minimum(found.values[once], 1)), kind="stable")
     columns = {
         "node": nodes.ids[first],
         "name": nodes.names[first],

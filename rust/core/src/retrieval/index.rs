@@ -5,6 +5,7 @@ use std::sync::{Mutex, OnceLock};
 
 use rayon::prelude::*;
 
+use super::edges::{Edges, check_edges};
 use super::scratch::Scratch;
 use crate::balance::Balance;
 use crate::csr::{blocks, lengths_to_starts, split};
@@ -47,14 +48,11 @@ impl Index {
     /// Indexes edges, given as sources, targets and relations, between nodes of these `types`.
     pub fn new(
         types: Vec<u16>,
-        (sources, targets, relations): (&[u32], &[u32], &[u16]),
+        (sources, targets, relations): Edges,
         directed: Vec<bool>,
         job: &Job,
     ) -> Result<Self> {
-        let same_lengths = sources.len() == targets.len() && sources.len() == relations.len();
-        ensure(same_lengths, "the edges' columns differ in length")?;
-        ensure_below(sources, types.len(), "a source is out of range")?;
-        ensure_below(targets, types.len(), "a target is out of range")?;
+        check_edges((sources, targets, relations), types.len())?;
         let is_known = relations.iter().max().is_none_or(|&r| usize::from(r) < directed.len());
         ensure(is_known, "a relation is out of range")?;
 

@@ -4,6 +4,8 @@
 //! relation read backwards. A *path* is a sequence of steps. Every search has a budget, so its cost
 //! does not grow with the graph.
 
+mod duplicates;
+mod edges;
 mod index;
 mod joins;
 mod low_rank;
@@ -13,6 +15,8 @@ mod signals;
 mod similar;
 mod walk;
 
+pub use duplicates::duplicates;
+pub use edges::end_types;
 pub use index::{ANY, Index};
 pub use joins::{Bridge, bridges, joining_paths};
 pub use low_rank::solve_rows;
