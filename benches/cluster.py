@@ -1,17 +1,44 @@
-"""The memory of four Dask workers that read 10M edges from Parquet, beside one process's."""
+"""Fits on Dask workers beside one process on the same cores: time, traffic and memory."""
 
 from __future__ import annotations
 
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from benches.harness import Row, measure, million_node_file
-from benches.scale import fit
+from benches.harness import DATA, Row, measure, million_node_file, peak_gigabytes, seconds
 
-BRIEF = {"sweeps": 6, "smoothing": 2}
-"""The cluster's fit is cut short, since further steps repeat the same peak."""
+BRIEF = {"HINE": {}, "LINE": {"samples": 10**8}}
+
+
+@contextmanager
+def workers(count: int) -> Iterator[object]:
+    from distributed import LocalCluster
+
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "memory_limit": 0}
+    with (
+        LocalCluster(n_workers=count, threads_per_worker=1, **local) as cluster,
+        cluster.get_client() as client,
+    ):
+        yield client
+
+
+def gigabytes_sent(client) -> float:
+    sent = client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
+    return sum(sent.values()) / 1e9
+
+
+def times(dataset: str) -> tuple[float, float, float]:
+    """Return the best seconds on two workers and in one process, and a fit's traffic in GB."""
+    import hine
+
+    graph = hine.read_graph(DATA / dataset)
+    alone = seconds(lambda: hine.HINE().fit(graph), 4)
+    with workers(2) as client:
+        took = seconds(lambda: hine.HINE(threads=1).fit(graph, client=client), 4)
+        return took, alone, gigabytes_sent(client) / 4
 
 
 def write_parquet(folder: str) -> None:
@@ -22,42 +49,36 @@ def write_parquet(folder: str) -> None:
         part.write_parquet(Path(folder, f"part-{index:02}.parquet"))
 
 
-def fit_on_cluster(folder: str) -> tuple[float, float, float]:
-    """Return the seconds, the largest of four workers' peak memory, and the client's."""
-    from distributed import LocalCluster
-
+def fit_alone(folder: str, method: str) -> tuple[float, float]:
     import hine
-    from benches.harness import peak_gigabytes
 
-    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "memory_limit": 0}
-    with (
-        LocalCluster(n_workers=4, threads_per_worker=1, **local) as cluster,
-        cluster.get_client() as client,
-    ):
+    model = getattr(hine, method)(**BRIEF[method])
+    return seconds(lambda: model.fit(hine.read_graph(folder))), peak_gigabytes()
+
+
+def fit_on_cluster(folder: str, method: str) -> list[float]:
+    """Return the seconds, the largest of four workers' peaks, the client's, and the traffic."""
+    import hine
+
+    model = getattr(hine, method)(threads=1, **BRIEF[method])
+    with workers(4) as client, tempfile.TemporaryDirectory() as out:
         start = time.perf_counter()
-        graph = hine.cluster.read_parquet(folder, client=client)
-        hine.HINE(threads=1, **BRIEF).fit(graph, client=client, out=Path(folder, "vectors"))
-        return (
-            time.perf_counter() - start,
-            max(client.run(peak_gigabytes).values()),
-            peak_gigabytes(),
-        )
+        model.fit(hine.cluster.read_parquet(folder, client=client), client=client, out=out)
+        took, worker = time.perf_counter() - start, max(client.run(peak_gigabytes).values())
+        return [took, worker, peak_gigabytes(), gigabytes_sent(client)]
 
 
 def rows() -> Iterator[Row]:
+    for dataset, most in ("cora-authors", 6), ("cnr-2000", 2.5):
+        took, alone, sent = measure(times, dataset)
+        name = f"{dataset} on two workers, which send {sent:.2f} GB"
+        yield Row(name, "s", took, "one process", alone, 1 / most, True)
     with tempfile.TemporaryDirectory() as folder:
         measure(write_parquet, folder)
-        alone, (took, worker, client) = measure(fit, folder, BRIEF), measure(fit_on_cluster, folder)
-    yield Row(
-        "10M edges on 4 workers, a worker's peak", "GB", worker, "one process", alone[1], 2, True
-    )
-    yield Row("The same, the client's peak", "GB", client, "one process", alone[1], 1, True)
-    yield Row(
-        "The same on the same cores, time",
-        "s",
-        took,
-        "one process",
-        alone[0] * alone[2] / 1e6,
-        0,
-        True,
-    )
+        for method in BRIEF:
+            alone, peak = measure(fit_alone, folder, method)
+            took, worker, client, sent = measure(fit_on_cluster, folder, method)
+            name = f"{method}, the 1M graph from Parquet on four workers, which send {sent:.1f} GB"
+            yield Row(name, "s", took, "one process", alone, 0, True)
+            yield Row("The same, a worker's peak", "GB", worker, "one process", peak, 1, True)
+            yield Row("The same, the client's peak", "GB", client, "one process", peak, 1, True)

@@ -9,6 +9,7 @@ import csv
 import gzip
 import importlib
 import json
+import math
 import os
 import resource
 import subprocess
@@ -25,7 +26,7 @@ DATA = Path(os.environ.get("HINE_DATA", ROOT.parent / "shared" / "data"))
 CACHE = Path(os.environ.get("HINE_PEERS", ROOT / "benches" / ".peers"))
 PEERS = {
     "common": "gensim==4.4.0 tomotopy==0.14.0 fastnode2vec==0.0.7 polars scipy",
-    "pycleora": "pycleora==3.2.1",
+    "pycleora": "pycleora==3.2.1 numpy scipy",
     "implicit": "implicit==0.7.3",
     "grape": "ensmallen==0.8.100 embiggen==0.11.96",
     "pykeen": "pykeen==1.11.1 torch==2.13.0",
@@ -48,7 +49,8 @@ class Row:
     @property
     def ratio(self) -> float:
         """How many times better ours is."""
-        return self.theirs / self.ours if self.lower_is_better else self.ours / self.theirs
+        pair = (self.theirs, self.ours) if self.lower_is_better else (self.ours, self.theirs)
+        return pair[0] / pair[1] if pair[1] else math.inf
 
 
 @cache
@@ -96,6 +98,11 @@ def peak_gigabytes() -> float:
     if status.exists():  # On Linux, `getrusage` also counts what the parent held.
         return int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e9
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e9
+
+
+def points(name: str, ours: float, peer: str, theirs: float) -> Row:
+    """Return a row of two shares, in percent."""
+    return Row(name, "%", 100 * ours, peer, 100 * theirs)
 
 
 def table(dataset: str, name: str = "edges") -> list[list[str]]:

@@ -1,7 +1,7 @@
-"""HINE's sweeps beside tomotopy's LDA, and its whole fit beside gensim's DeepWalk.
+"""HINE's sweeps beside tomotopy's LDA, and its whole fit beside pycleora and gensim's DeepWalk.
 
-A rate of sweeps is the best of three runs, for both, since a virtual machine can be slow to hand
-out fresh memory. gensim is timed on one walk from a tenth of the nodes, and scaled to ten from all.
+A figure is the best of a few runs, for both, since a virtual machine can be slow to hand out fresh
+memory. gensim is timed on one walk from a tenth of the nodes, and scaled to ten from all.
 """
 
 from __future__ import annotations
@@ -9,8 +9,10 @@ from __future__ import annotations
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
 
-from benches.harness import DATA, Row, measure, seconds, table
+from benches.harness import DATA, Row, measure, million_node_file, seconds, table
 
 DATASET = "cora-authors"
 
@@ -24,19 +26,18 @@ def neighbour_lists(dataset: str) -> dict[str, list[str]]:
 
 
 def our_sweeps(dim: int) -> float:
-    """Return tokens a second over the thirty sweeps (θ, z and η) of a default fit."""
-    from hine.models.hine.chain import Chain
-
+    """Return tokens a second over thirty sweeps (θ, z and η)."""
     import hine
+    from hine.models.hine.sampler import Sampler
 
-    step, times, tokens = Chain.step, [], []
+    step, times, tokens = Sampler.step, [], []
 
-    def timed(chain, *arguments):
-        times.append(seconds(lambda: step(chain, *arguments)))
-        tokens.append(chain.tokens)
+    def timed(sampler, *arguments):
+        times.append(seconds(lambda: step(sampler, *arguments)))
+        tokens.append(sampler.tokens)
 
-    Chain.step = timed
-    hine.HINE(dim=dim, threads=1).fit(hine.read_graph(DATA / DATASET))
+    Sampler.step = timed
+    hine.HINE(dim=dim, sweeps=30, threads=1).fit(hine.read_graph(DATA / DATASET))
     return sum(tokens) / sum(times)
 
 
@@ -51,11 +52,20 @@ def lda_sweeps(dim: int) -> float:
     return 30 * model.num_words / seconds(lambda: model.train(30, workers=1))
 
 
-def our_fit(threads: int) -> float:
+def our_fit(path: str, repeats: int) -> float:
     import hine
 
-    graph = hine.read_graph(DATA / DATASET)
-    return seconds(lambda: hine.HINE(threads=threads).fit(graph), 3)
+    graph = hine.read_graph(path)
+    return seconds(lambda: hine.HINE(threads=1).fit(graph), repeats)
+
+
+def cleora_fit(path: str) -> float:
+    import pycleora
+
+    with Path(path).open(encoding="utf-8") as file:
+        lines = (line.replace("\t", " ").strip() for line in islice(file, 1, None))
+        graph = pycleora.SparseMatrix.from_iterator(lines, "complex::reflexive::node")
+    return seconds(lambda: pycleora.embed(graph, feature_dim=128, num_workers=1))
 
 
 def gensim_fit() -> float:
@@ -83,7 +93,8 @@ def rows() -> Iterator[Row]:
         yield Row(
             f"A sweep, dim {dim}", "M tokens/s", ours / 1e6, "tomotopy LDA", theirs / 1e6, target
         )
-    alone = measure(our_fit, 1)
-    yield Row(
-        "A default fit", "s", alone, "gensim DeepWalk", measure(gensim_fit, peer="common"), 50, True
-    )
+    ours, theirs = measure(our_fit, DATA / DATASET, 3), measure(gensim_fit, peer="common")
+    yield Row(f"A default fit of {DATASET}", "s", ours, "gensim DeepWalk", theirs, 50, True)
+    path = million_node_file()
+    ours, theirs = measure(our_fit, path, 2), measure(cleora_fit, path, peer="pycleora")
+    yield Row("A default fit of the 1M graph", "s", ours, "pycleora", theirs, 5, True)

@@ -95,3 +95,21 @@ def test_near_duplicates_are_those_of_a_dense_calculation(seed, threshold):
     assert {*map(frozenset, np.argwhere(cosines > floors))} <= {
         *map(frozenset, zip(*pairs, strict=True))
     }
+
+
+def test_a_saved_graph_whose_words_name_columns_is_read_back(tmp_path):
+    table = {"text": ["node type", "source target node"], "year": [1999, 2000]}
+    graph = Graph.from_table(table, text="text", attributes="year")
+    graph.save(tmp_path)
+    assert hine.read_graph(tmp_path).node_types == graph.node_types == {"record": 2, "term": 4}
+
+
+def test_only_the_commonest_of_many_types_supervise():
+    kinds = [f"kind{n % 50 if n < 100 else n % 32}" for n in range(400)]
+    graph = Graph.from_edges(
+        [(n, (7 * n + 1) % 400) for n in range(400)], nodes=dict(enumerate(kinds))
+    )
+    model = HINE(dim=4).fit(graph)
+    assert model.classes_ == [f"kind{n}" for n in range(32)]
+    assert model.eta_.shape == (32, 4)
+    assert HINE.paper(dim=4, sweeps=1).fit(graph).eta_.shape == (50, 4)

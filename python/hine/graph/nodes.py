@@ -110,13 +110,16 @@ class Nodes:
         return self.type_names[int(self.type_codes[row])]
 
     def label_at(self, row: int) -> str:
-        """Return what to call the node in `row`: its name, or else its id."""
-        return str(("" if self.given_names is None else self.given_names[row]) or self.ids[row])
+        """Return what to call the node in `row`: its name, a key that is a word, or else its id."""
+        name = "" if self.given_names is None else self.given_names[row]
+        is_word = isinstance(key := self.keys[row], str) and not any(map(str.isdigit, key))
+        return str(name or (key if is_word else self.ids[row]))
 
     def introduce(self, row: int) -> str:
         """Return a node's name, with its type and its id."""
         label, node = self.label_at(row), str(self.ids[row])
-        details = self.type_at(row) + ("" if label == node else f" {node}")
+        kind = self.type_at(row)
+        details = kind if node in (label, f"{kind}:{label}") else f"{kind} {node}"
         return f"{shorten([label], 60)} ({shorten([details], 60)})"
 
     def texts(self, *, qualified: bool = True) -> list[str]:

@@ -14,7 +14,7 @@ from hine._utils.text import shorten
 from hine.retrieval import wording
 from hine.retrieval.network import CODEWORD, Network, Path
 
-_NAME_LENGTH, _SHORT_NAME = 48, 30
+_NAME_LENGTH, _SHORT_NAME = 72, 30
 _CLAUSES = 2
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from hine._core.retrieval import ANY
 from hine._utils.arrays import Doubles, Floats, Mask, Rows, is_among
 from hine._utils.sparse import lists_of, row_of_entries
-from hine.retrieval.low_rank import fit_items
+from hine.retrieval.low_rank import confidence_for, fit_items
 from hine.retrieval.network import Network, Path, Question
 from hine.retrieval.ranker import LOW_RANK, OTHER_PRIORS, PER_PATH, Ranker, popular_nodes
 from hine.retrieval.softmax import fit_softmax
@@ -21,7 +21,7 @@ _ASKERS, _HIDDEN_SHARE = 1500, 0.2
 _PATHS = 16
 _STRANGERS = 16
 """Random nodes that stand for all those that are not an asker's candidates."""
-_FAR_WEIGHT = 0.1
+_FAR_WEIGHT = 0.05
 """What a hidden link that is no candidate counts for, since the top of a list matters most."""
 
 
@@ -40,9 +40,12 @@ def learn(network: Network, question: Question, seed: int) -> Ranker:
     if network.inverse(step) == step:  # The low-rank factors must not see a link's mirror image.
         is_hidden = is_hidden | is_among(pairs, pairs[is_hidden] << 32 | pairs[is_hidden] >> 32)
     popular = _popular_ends(network, question, ends)
-    items, blind, factors = fit_items(network.pool, (rows, ends), is_hidden, popular, seed)
+    confidence = confidence_for(rows, len(popular))
+    items, blind, factors = fit_items(
+        network.pool, (rows, ends), is_hidden, popular, confidence, seed
+    )
     prior = _prior(votes)
-    ranker = Ranker(question, [*votes], [*votes.values()], prior, items, blind)
+    ranker = Ranker(question, [*votes], [*votes.values()], prior, items, blind, confidence)
 
     owners = np.repeat(np.arange(len(askers)), _STRANGERS)
     strangers = random.choice(wanted, len(owners))
@@ -77,7 +80,9 @@ def with_fresh_factors(ranker: Ranker, network: Network, seed: int) -> Ranker:
     """Return a ranker with the same weights, and low-rank factors for a network that has grown."""
     _, rows, ends = _links_of(network, ranker.question)
     popular, nothing = _popular_ends(network, ranker.question, ends), np.zeros(len(ends), bool)
-    items, _, factors = fit_items(network.pool, (rows, ends), nothing, popular, seed)
+    items, _, factors = fit_items(
+        network.pool, (rows, ends), nothing, popular, ranker.confidence, seed
+    )
     return replace(ranker, items=items, factors=factors, is_stale=False)
 
 

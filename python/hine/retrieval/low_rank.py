@@ -10,10 +10,14 @@ from hine._utils.arrays import Doubles, Floats, Rows, one_blas_thread
 from hine._utils.sparse import lists_of
 
 FACTORS = 64
-CONFIDENCE = 10.0
-"""α: a link counts 1 + α times as much as a pair with no link."""
 _PENALTY = 25.0
 _FEWEST_LINKS, _MOST_LINKS, _MOST_ITEMS = 300, 2_000_000, 100_000
+
+
+def confidence_for(askers: NDArray[np.intp], items: int) -> float:
+    """Return α, by which a link outweighs a pair with no link. Sparser links need more of it."""
+    pairs = (int(askers.max(initial=0)) + 1) * items
+    return float(np.sqrt(pairs / max(len(askers), 1)).clip(5, 40))
 
 
 def fit_items(
@@ -21,6 +25,7 @@ def fit_items(
     links: tuple[NDArray[np.intp], Rows],
     is_hidden: NDArray[np.bool_],
     popular: Rows,
+    confidence: float,
     seed: int,
 ) -> tuple[Rows, Floats, Floats]:
     """Return the items, their factors without the hidden links, and their factors with all.
@@ -46,7 +51,7 @@ def fit_items(
         by_item = lists_of(columns[kept], rows[kept], shape[::-1])
         for matrix in [by_asker, by_item] * rounds:
             basis = _whiten(pool, factors, basis)
-            factors = _core.retrieval.solve_rows(pool, matrix, factors, CONFIDENCE)
+            factors = _core.retrieval.solve_rows(pool, matrix, factors, confidence)
         whitened.append(factors.copy())
         _whiten(pool, whitened[-1], basis)
     return items, whitened[0], whitened[1]

@@ -12,7 +12,6 @@ from hine import _core
 from hine._utils.arrays import Doubles, Floats, Mask, Rows
 from hine._utils.display import Printable, format_table
 from hine._utils.text import as_plain_text, counted
-from hine.retrieval.low_rank import CONFIDENCE
 from hine.retrieval.network import Network, Path, Question
 from hine.retrieval.wording import draw_path
 
@@ -37,6 +36,8 @@ class Ranker(Printable):
         The weight of each signal in the softmax.
     items, factors : array
         The nodes that have low-rank factors, and those factors.
+    confidence : float
+        The α that they were fitted with.
     recalls : array
         For each path, then popularity, then the low-rank score: the share of the hidden links that
         it alone put in the top 20.
@@ -52,6 +53,7 @@ class Ranker(Printable):
     weights: Doubles
     items: Rows
     factors: Floats
+    confidence: float = 10
     recalls: Doubles = field(default_factory=lambda: np.zeros(0))
     examples: int = 0
     importances: dict[str, tuple[float, float]] = field(default_factory=dict)
@@ -92,7 +94,7 @@ class Ranker(Printable):
             [way + path for path in self.paths],
             (self.votes, self.weights.tolist()),
             popular_nodes(network, self.question),
-            (self.items, self.factors, CONFIDENCE),
+            (self.items, self.factors, self.confidence),
         )
 
     def __repr__(self) -> str:

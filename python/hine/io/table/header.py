@@ -44,8 +44,9 @@ def is_header(
     recurs, has_number = any(first[at] in ids for at in ends), any(map(is_number, first))
     is_known = any(expected.is_known_id(first[at]) for at in ends)
     if has_names:
-        all_are_names = len(first) > 1 and all(has_role_name([cell]) for cell in first)
-        return all_are_names or not (is_known or (recurs and has_number))
+        # One name may happen to be an id as well, as the word "node" is in a graph of terms.
+        has_several = sum(has_role_name([cell]) for cell in first) > 1 and not has_number
+        return has_several or not (is_known or (recurs and has_number))
     if is_known or not body:
         return False
     if _is_from_pandas(first, body, recurs):

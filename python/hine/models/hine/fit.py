@@ -72,7 +72,7 @@ def fit_model(
         with_empty_rows(counts, len(nodes)),
     )
     model.eta_ = None if posterior.eta is None else np.ascontiguousarray(posterior.eta.T)
-    model.classes_ = list(guidance.labels.names if guidance.labels else nodes.type_names)
+    model.classes_ = posterior.classes
     model.dimension_names_, model.labelled_rows_ = dict(guidance.names), guidance.labelled
     model.name_types_ = None if earlier is None else earlier.name_types_
     model.degrees_ = degrees[: len(nodes)] if model.weighting == "damped" else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Generic
@@ -11,7 +12,7 @@ import numpy as np
 
 from hine import _core
 from hine._core import Csr, ThreadPool
-from hine._utils.arrays import Doubles, Floats, Rows, in_parallel, row_blocks
+from hine._utils.arrays import Codes, Doubles, Floats, Rows, in_parallel, row_blocks
 from hine._utils.display import progress
 from hine._utils.sparse import densify, with_empty_rows
 from hine.graph.nodes import Nodes
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from hine.models.hine.estimator import HINE
 
 CLOSING_PASSES = 3
+_MOST_TYPES = 32
+"""A sweep's time grows with the classes, so only this many node types supervise it."""
 _SPARE_MEMBERSHIPS = 16
 """Sparse θ keeps a node's largest shares: one for each neighbour, and this many more."""
 _LEAST_MEMBERSHIP = 0.1
@@ -42,6 +45,7 @@ class Posterior(Generic[Table]):
     shares: Doubles
     """Each dimension's share of all tokens' weight."""
     eta: Floats | None
+    classes: list[Hashable]
     history: dict[str, list[float]]
 
 
@@ -58,10 +62,10 @@ def sample_posterior(
     `strengths` has each node's weight. Any after those of `nodes` are helpers, which have no class.
     """
     dim, labels, size = settings.dim, guidance.labels, len(strengths)
-    sampler, guides = _start(backend, settings, nodes, strengths, guidance, checkpoint)
-    types = backend.distribute(
-        np.pad(nodes.type_codes, (0, size - len(nodes)), constant_values=NO_CLASS)
-    )
+    codes, type_names = _type_classes(nodes, settings.supervision)
+    classes: list[Hashable] = list(labels.names if labels else type_names)
+    sampler, guides = _start(backend, settings, len(classes), strengths, guidance, checkpoint)
+    types = backend.distribute(np.pad(codes, (0, size - len(nodes)), constant_values=NO_CLASS))
     with progress("sampling", sampler.sweeps) as advance:
         advance(sampler.sweep.index)
         while (index := sampler.sweep.index) < sampler.sweeps:
@@ -74,7 +78,7 @@ def sample_posterior(
     shares = weights / weights.sum()
     if settings.estimate == "last":
         theta = backend.update(_copy_draw, sampler.mean, sampler.chain.theta)
-        return Posterior(theta, sampler.chain.theta, counts, shares, sweep.eta, history)
+        return Posterior(theta, sampler.chain.theta, counts, shares, sweep.eta, classes, history)
 
     factors = ((shares > 0) / (sampler.sweeps - sampler.burn_in)).astype(np.float32)
     theta = backend.update(partial(_scale_columns, factors=factors), sampler.mean)
@@ -86,13 +90,25 @@ def sample_posterior(
         inverses = ((shares > 0) / np.maximum(totals, 1e-9)).astype(np.float32)
         theta = backend.expected_theta(theta, guides, inverses, sweep.prior_tokens)
     sparse = backend.map(_largest_shares, theta, backend.distribute(backend.degrees()))
-    return Posterior(theta, sparse, counts, shares, sweep.eta, history)
+    return Posterior(theta, sparse, counts, shares, sweep.eta, classes, history)
+
+
+def _type_classes(nodes: Nodes, supervision: str) -> tuple[Codes, list[str]]:
+    """Return each node's class and the classes' names: the node types, or the commonest of them."""
+    sizes = np.bincount(nodes.type_codes, minlength=len(nodes.type_names))
+    most = len(sizes) if supervision == "printed" else _MOST_TYPES
+    kept, classes = (
+        np.sort(np.argsort(-sizes, kind="stable")[:most]),
+        np.full(len(sizes), NO_CLASS, np.uint16),
+    )
+    classes[kept] = np.arange(len(kept))
+    return classes[nodes.type_codes], [nodes.type_names[code] for code in kept]
 
 
 def _start(
     backend: Backend[Table],
     settings: HINE,
-    nodes: Nodes,
+    classes: int,
     strengths: Doubles,
     guidance: Guidance,
     checkpoint: Checkpoint,
@@ -108,7 +124,6 @@ def _start(
         anchors = [*guidance.anchors.values()]
         theta = starts.first_theta(backend, settings.start, dim, strengths, anchors, seed)
     guides = backend.distribute(guidance.guides(len(strengths), dim)) if guidance.anchors else None
-    classes = len(labels.names if labels else nodes.type_names)
     is_supervised = settings.supervision != "none" and classes > 1
     sweep = Sweep(
         seed,
