@@ -84,7 +84,7 @@ def test_released_formats_open_whole(path):
         assert model.explain("SIGIR").dimensions[0].name == "retrieval"
         assert model.predict(["SIGIR"]) == {"SIGIR": "retrieval"}
         assert model.suggest("SIGIR", "published_in")
-        assert model.labelled_rows_.tolist() == model.labelling_["rows"].tolist() != []
+        assert model.labelled_rows_.tolist() == sorted(model.labelling_["rows"]) != []
 
 
 def test_ptranse_of_format_1_scores_by_its_vectors_alone():
