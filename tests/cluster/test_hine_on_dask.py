@@ -10,7 +10,7 @@ import pytest
 
 import hine
 from hine import HINE, errors
-from hine.cluster import backend, read_parquet
+from hine.cluster import backend, read_parquet, strips
 from hine.models.hine import starts
 from hine.models.hine.sampler import Sampler
 
@@ -24,10 +24,13 @@ def brief_start(monkeypatch):
         monkeypatch.setattr(starts, name, getattr(starts, name)._replace(steps=1))
 
 
-@pytest.fixture(params=["as a small graph", "as a large one"])
+@pytest.fixture(params=["as a small graph", "as a large one", "as a huge one"])
 def either_size(request, monkeypatch):
     """Workers copy a small graph. They share out a large one, with linked nodes together."""
-    if request.param == "as a large one":
+    if request.param == "as a huge one":
+        monkeypatch.setattr(strips, "STRIP_BYTES", 0)
+        monkeypatch.setattr(backend, "SHARD_SIZE", 4000)
+    if request.param != "as a small graph":
         monkeypatch.setattr(backend, "SMALL_BYTES", 0)
         monkeypatch.setattr(backend, "_WORTH_MOVING", 2)
 

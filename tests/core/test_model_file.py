@@ -98,9 +98,14 @@ def test_ptranse_of_format_1_scores_by_its_vectors_alone():
 
 @pytest.mark.parametrize("memory_map", [False, True])
 def test_format_4_keeps_features_attributes_rankers_and_chances(memory_map):
-    model = hine.load(Path(__file__).parent / "released" / "format-4-hine.hine", memory_map=memory_map)
+    model = hine.load(
+        Path(__file__).parent / "released" / "format-4-hine.hine", memory_map=memory_map
+    )
     assert (model.attributes_, model.feature_weights_, len(model.rankers_)) == (["year"], [1], 1)
     assert model.predict_proba(["SIGIR"]).sum() == pytest.approx(1)
-    assert model.suggest("On search and ranking", "published_in", 1)[0] == ('v41', pytest.approx(0.2231, rel=1e-2))
+    assert model.suggest("On search and ranking", "published_in", 1)[0] == (
+        "v41",
+        pytest.approx(0.2231, rel=1e-2),
+    )
     new = Graph.from_edges([], nodes={"new": "paper"}).with_features([[0.1, 0.5, 0.9]], ["new"])
     assert model.transform(new)["new"].any()

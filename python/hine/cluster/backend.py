@@ -16,7 +16,7 @@ from hine._utils.arrays import Doubles, Floats, Rows, aligned_zeros
 from hine._utils.files import PathLike
 from hine.cluster import strips
 from hine.cluster.chain import ClusterChain
-from hine.cluster.graphs import PartitionedGraph, even_runs
+from hine.cluster.graphs import SHARD_SIZE, PartitionedGraph, even_runs
 from hine.cluster.grouping import owners_by_group
 from hine.cluster.parts import check_parts_folder, write_parts
 from hine.cluster.sgd import ClusterEdgeSgd
@@ -64,7 +64,8 @@ class ClusterBackend(AbstractContextManager["ClusterBackend"]):
 
     def load_matrix(self, adjacency: Csr) -> None:
         (whole := LocalBackend(self.tasks.threads)).load_matrix(adjacency)
-        self._hold(whole, even_runs(whole.degrees(), self.tasks.places))
+        # A graph that one process can hold can have larger shards, which are quicker.
+        self._hold(whole, even_runs(whole.degrees(), self.tasks.places, 2 * SHARD_SIZE))
 
     def _hold(self, whole: LocalBackend | None, bounds: list[int]) -> None:
         """Take a new matrix. Tables outlive a matrix, so a second keeps the first's shards.

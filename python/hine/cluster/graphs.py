@@ -31,7 +31,7 @@ from hine.models.backend import Client, DistributedGraph
 
 ENTRIES_A_NODE = 40
 """A node takes as much memory as this many entries of the adjacency matrix."""
-_MOST_WORK = 2**24
+SHARD_SIZE = 2**23
 """The size of a shard, in entries, until each worker has `_MOST_SHARDS` of them."""
 _MOST_SHARDS = 4
 
@@ -177,7 +177,10 @@ def _shuffle(
         degrees[rows] += own_degrees
     names = tuple(dict.fromkeys(name for relations in said for name in relations))
     limits.require_at_most(len(names), limits.MAX_RELATIONS, "relations")
-    bounds, codes = even_runs(degrees, tasks.places), {name: at for at, name in enumerate(names)}
+    bounds, codes = (
+        even_runs(degrees, tasks.places, SHARD_SIZE),
+        {name: at for at, name in enumerate(names)},
+    )
     numbers = [tasks.put(g, (rows, [*map(codes.get, said[g])])) for g, rows in enumerate(places)]
     edges = []
     for s, run in enumerate(pairwise(bounds)):
@@ -196,10 +199,10 @@ def parquet_parts(folder: Path) -> folders.Files:
     return files if all(suffix_of(file.path) in PARQUET_SUFFIXES for file in files) else []
 
 
-def even_runs(degrees: NDArray[np.integer], places: int) -> list[int]:
+def even_runs(degrees: NDArray[np.integer], places: int, size: int) -> list[int]:
     """Cut the nodes into runs of equal work, a whole number of them for each worker."""
     work = np.cumsum(degrees.astype(np.int64) + ENTRIES_A_NODE)
-    count = places * min(-(-int(work[-1]) // (places * _MOST_WORK)), _MOST_SHARDS)
+    count = places * min(-(-int(work[-1]) // (places * size)), _MOST_SHARDS)
     cuts = np.searchsorted(work, work[-1] * np.arange(1, count) // count)
     return sorted({0, *cuts.tolist(), len(degrees)})
 

@@ -14,24 +14,30 @@ from hine.cluster.shards import Parts, Placement, Shard, Shards
 from hine.cluster.tasks import Future
 from hine.models.smoothing import Smoothing, new_strip
 
-_WIDEST = 128
-"""The most columns that are smoothed at once. Wide strips make for few, large tasks."""
+STRIP_BYTES = 96 * 2**20
+"""Wide strips make for few tasks, but a shard may hold a strip's row for every node."""
 
 
 def smooth_by_rows(shards: Shards, table: Parts, width: int, smoothing: Smoothing) -> Parts:
     """Have each shard smooth its own rows. At every step the shards exchange their halos."""
-    half, strips, placement = smoothing.half_precision, [], shards.placement
+    half, strips, placement = smoothing.half_precision, list[Parts](), shards.placement
     # The kernel takes strips of 1 or 2 cache lines, or of 4 at half precision.
-    columns = _WIDEST if half and width > _WIDEST // 2 else smoothing.strips(width).step
+    per_line, most = smoothing.strips(1).step, STRIP_BYTES // (64 * len(placement.owners))
+    lines = 1
+    while 2 * lines <= min(most, 4 if half else 2) and lines * per_line < width:
+        lines *= 2
+    columns = lines * per_line
+    # Room for the halo saves a copy, but a worker with several shards should hold one halo at most.
+    room = len(placement.shards) <= shards.tasks.places
     table = table if width <= columns else shards.tasks.started(table)
     for first in range(0, width, columns):
+        shards.tasks.wait(strips[-1] if strips else [])  # One strip at a time bounds the memory.
         strip = placement.each(
-            partial(_pack, first=first, columns=columns, half=half), shards.parts, table
+            partial(_pack, first=first, columns=columns, half=half, room=room), shards.parts, table
         )
-        for _ in range(smoothing.steps):
-            strip = shards.exchange(
-                partial(_smooth, smoothing=smoothing), [strip], [], stack=_fill_halo
-            )
+        for steps_left in reversed(range(smoothing.steps)):
+            step = partial(_smooth, smoothing=smoothing, room=room and steps_left > 0)
+            strip = shards.exchange(step, [strip], [], stack=_fill_halo if room else _stack)
         strips.append(strip)
     unpack = partial(_unpack, width=width, columns=columns, half=half)
     return placement.steps(unpack, [slice(len(own)) for own in placement.members], *strips)
@@ -57,10 +63,10 @@ def expected_theta(
     shards: Shards, theta: Parts, guides: Parts | None, inverse_shares: Floats, prior_tokens: float
 ) -> Parts:
     """Do `Backend.expected_theta`."""
-    pack = partial(_pack, first=0, columns=len(inverse_shares), half=True)
+    pack = partial(_pack, first=0, columns=len(inverse_shares), half=True, room=False)
     expect = partial(_expect, inverse_shares=inverse_shares, prior_tokens=prior_tokens)
     strip = shards.placement.each(pack, shards.parts, theta)
-    return shards.exchange(expect, [strip], [guides], stack=_fill_halo)
+    return shards.exchange(expect, [strip], [guides], stack=_stack)
 
 
 def _pack_all(pool: ThreadPool, table: Floats, firsts: range, half: bool) -> list[Rows]:
@@ -73,10 +79,8 @@ def _pack_all(pool: ThreadPool, table: Floats, firsts: range, half: bool) -> lis
 def _smooth_whole(
     pool: ThreadPool, matrix: Csr, packed: list[list[Rows]], at: int, smoothing: Smoothing
 ) -> Rows:
-    strip, spare = (
-        aligned_zeros(matrix.shape[0], packed[0][at].shape[1]).view(np.uint32) for _ in range(2)
-    )
-    np.concatenate([part[at] for part in packed], out=strip)
+    strip = _stack([part[at] for part in packed])
+    spare = aligned_zeros(*strip.shape).view(np.uint32)
     for _ in range(smoothing.steps):
         _core.dense.smooth(pool, matrix, strip, spare, smoothing[1:])
         strip, spare = spare, strip
@@ -84,10 +88,10 @@ def _smooth_whole(
 
 
 def _pack(
-    pool: ThreadPool, shard: Shard, table: Floats, first: int, columns: int, half: bool
+    pool: ThreadPool, shard: Shard, table: Floats, first: int, columns: int, half: bool, room: bool
 ) -> Rows:
-    """Pack some columns of a table, with room below for the rows of the neighbours."""
-    strip = new_strip(len(shard.halo), columns, half)
+    """Pack some columns of a table, perhaps with `room` below for the rows of the neighbours."""
+    strip = new_strip(len(shard.halo if room else table), columns, half)
     _core.dense.pack(pool, table, first, strip[: len(table)], half)
     return strip
 
@@ -100,6 +104,12 @@ def _fill_halo(pieces: Sequence[Rows]) -> Rows:
     return strip
 
 
+def _stack(pieces: Sequence[Rows]) -> Rows:
+    """Join rows of strips in a new one that starts on a cache line."""
+    strip = aligned_zeros(sum(map(len, pieces)), pieces[0].shape[1]).view(np.uint32)
+    return np.concatenate(pieces, out=strip)
+
+
 def _unpack(
     pool: ThreadPool, rows: slice, *strips: Rows, width: int, columns: int, half: bool
 ) -> Floats:
@@ -109,8 +119,8 @@ def _unpack(
     return table
 
 
-def _smooth(pool: ThreadPool, shard: Shard, halo: Rows, smoothing: Smoothing) -> Rows:
-    strip = aligned_zeros(*halo.shape).view(np.uint32)
+def _smooth(pool: ThreadPool, shard: Shard, halo: Rows, smoothing: Smoothing, room: bool) -> Rows:
+    strip = aligned_zeros(len(halo if room else shard.nodes), halo.shape[1]).view(np.uint32)
     _core.dense.smooth(pool, shard.adjacency, halo, strip[: len(shard.nodes)], smoothing[1:])
     return strip
 
