@@ -1,4 +1,4 @@
-"""Prints every method's accuracy as Markdown, and the effect of each of HINE's four changes.
+"""Prints every method's accuracy as Markdown, and the effect of HINE's four main changes.
 
 Run ``python -m benches.comparison [DATASET ...]``. A dataset is a folder with edges, nodes and
 labels, given by its path or by its name among the benchmark's datasets.
@@ -110,7 +110,7 @@ def main(datasets: Sequence[str], dim: int, runs: int) -> None:
         click.echo(f"## {folder.name}\n\n{' '.join(all_methods.notes)} Width {dim}.\n")
         for metric in all_methods.metrics:
             click.echo(by_share(all_methods, metric))
-        click.echo(f"### The four changes, one at a time\n\n{effects(variants)}")
+        click.echo(f"### The four main changes, one at a time\n\n{effects(variants)}")
         for failure in all_methods.failures + variants.failures:
             click.echo(f"`{failure['method']}` failed: {failure['error']}\n")
 

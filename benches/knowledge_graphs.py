@@ -73,10 +73,10 @@ def rows() -> Iterator[Row]:
     yield Row("TransE, 1 negative", unit, ours, "GRAPE", theirs, 10)
     for method, epochs, work, target in (
         ("TransH", 50, (10**5, 4096), 100),
-        ("TransR", 5, (8192, 256), 20),
+        ("TransR", 5, (8192, 256), 100),
     ):
         ours = measure(our_triples, method, epochs, 1)
         theirs = measure(pykeen_triples, method, *work, peer="pykeen")
         yield Row(f"{method}, 1 negative", unit, ours, "PyKEEN", theirs, target)
     ours, theirs = measure(ranking_seconds)
-    yield Row("Filtered ranking", "s", ours, "scipy cdist", theirs, 8, lower_is_better=True)
+    yield Row("Filtered ranking", "s", ours, "scipy cdist", theirs, 20, lower_is_better=True)

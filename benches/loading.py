@@ -19,7 +19,7 @@ def load_with_hine(path: str) -> tuple[float, float]:
     from hine.models.weights import adjacency
 
     one_core()
-    taken = seconds(lambda: adjacency(hine._core.ThreadPool(), hine.read_graph(path), None))
+    taken = seconds(lambda: adjacency(hine._core.ThreadPool(), hine.read_graph(path), None), 3)
     return taken, peak_gigabytes()
 
 
@@ -37,7 +37,7 @@ def load_with_polars(path: str) -> tuple[float, float]:
         matrix = sparse.csr_array(entries, shape=(count, count))
         matrix + matrix.T
 
-    return seconds(load), peak_gigabytes()
+    return seconds(load, 3), peak_gigabytes()
 
 
 def text_speeds(library: str) -> tuple[float, float]:
@@ -73,7 +73,7 @@ def rows() -> Iterator[Row]:
     time, memory = measure(load_with_hine, path)
     their_time, _ = measure(load_with_polars, path, peer="common")
     work = "Load the 1M graph from a TSV"
-    yield Row(work, "s", time, "polars + scipy", their_time, 2, lower_is_better=True)
+    yield Row(work, "s", time, "polars + scipy", their_time, 3, lower_is_better=True)
     yield Row(f"{work}: peak memory", "GB", memory, "the limit", 0.7, lower_is_better=True)
 
     speeds = measure(text_speeds, "hine"), measure(text_speeds, "gensim", peer="common")

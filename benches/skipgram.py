@@ -113,7 +113,7 @@ def _line_rows(name: str, folder: str, large: bool) -> Iterator[Row]:
         parameters = {"order": 2, "samples": samples, "schedule": schedule}
         ours = samples / measure(fit_seconds, folder, "LINE", parameters)
         yield Row(
-            f"LINE, {schedule}, {name}", "samples/s", ours, "GRAPE", theirs, 20 if large else 8
+            f"LINE, {schedule}, {name}", "samples/s", ours, "GRAPE", theirs, 20 if large else 10
         )
 
 
@@ -121,14 +121,14 @@ def _walk_rows(name: str, folder: str, large: bool) -> Iterator[Row]:
     walks, nodes = 1 if large else 10, _graph(folder).n_nodes
     for method, bias in ("DeepWalk", {}), ("Node2Vec", {"q": 4}):
         theirs = measure(gensim_tokens, folder, bias.get("q", 1), peer="common")
-        targets = {"blocks": 15, "async": 15} if large else {"blocks": 7, "async": 10}
-        for schedule, target in targets.items():
+        target = 20 if large else 10
+        for schedule in "blocks", "async":
             parameters = {"walks": walks, "schedule": schedule} | bias
             ours = walks * nodes * LENGTH / measure(fit_seconds, folder, method, parameters)
             yield Row(f"{method}, {schedule}, {name}", "tokens/s", ours, "gensim", theirs, target)
     theirs = measure(fastnode2vec_steps, folder, peer="common")
     ours = measure(our_steps, folder)
-    yield Row(f"node2vec walking, {name}", "steps/s", ours, "fastnode2vec", theirs, 2)
+    yield Row(f"node2vec walking, {name}", "steps/s", ours, "fastnode2vec", theirs, 3)
 
 
 def rows() -> Iterator[Row]:

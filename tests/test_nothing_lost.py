@@ -109,3 +109,14 @@ def test_users_text_stays_text_in_utf8(tmp_path, line):
     assert not {"\x1b", "\x07"} & {*printed}
     assert ",=" not in printed
     assert ",@" not in printed
+
+
+@pytest.mark.parametrize(("method", "mirrored"), [(hine.TransE, 300), (hine.HINE, 120)])
+def test_training_triples_read_backwards_are_no_leak(method, mirrored):
+    """Published benchmarks hold such triples, for their symmetric relations."""
+    train = hine.Graph.from_edges([(n, n + 1) for n in range(400)], relations="near")
+    pairs = [(n + 1, n) if n < mirrored else (n, n + 2) for n in range(300)]
+    model, test = method(dim=4).fit(train), hine.Graph.from_edges(pairs, relations="near")
+    assert hine.evaluate.rank_triples(model, test).left_out == 0
+    with pytest.raises(hine.errors.InputError, match="would leak"):
+        hine.evaluate.rank_triples(model, train)

@@ -15,6 +15,8 @@ from hine.graph.nodes import Nodes
 
 _SAMPLE = 2**15
 _BITS_AN_EDGE = 16
+_MOST = 0.55
+"""Less may be honest: a third of WN18RR's test triples are training triples read backwards."""
 
 
 class Fingerprint(NamedTuple):
@@ -34,16 +36,17 @@ class Fingerprint(NamedTuple):
     directed: list[str]
 
     @classmethod
-    def of(cls, graph: Graph) -> Fingerprint:
-        """Return the fingerprint of a graph that has edges."""
+    def of(cls, graph: Graph, *, as_triples: bool = False) -> Fingerprint:
+        """Return the fingerprint of a graph that has edges. `as_triples`, all are directed."""
+        directed = sorted(graph.relation_names if as_triples else graph.directed)
         size = min(graph.n_edges, _SAMPLE)
         bits = np.zeros(_BITS_AN_EDGE * size, bool)
-        empty = cls(np.packbits(bits), (2**32 - 1) * size // graph.n_edges, sorted(graph.directed))
+        empty = cls(np.packbits(bits), (2**32 - 1) * size // graph.n_edges, directed)
         bits[empty._places(graph, graph.sources, graph.targets)] = True
         return empty._replace(bits=np.packbits(bits))
 
     def holds_many(self, nodes: Nodes, edges: Graph) -> bool:
-        """Say whether over 40% of `edges`, beyond doubt, are in the graph that had these nodes."""
+        """Say whether most of `edges`, beyond doubt, are in the graph that had these nodes."""
         from scipy.special import bdtrc
 
         rows = nodes.match(edges.nodes)
@@ -52,7 +55,7 @@ class Fingerprint(NamedTuple):
         bits = np.unpackbits(self.bits)
         matches = bits[self._places(known, *ends)]
         by_chance = bdtrc(int(matches.sum()) - 1, len(matches), bits.mean())
-        return bool(len(matches) and matches.mean() > 0.4 and by_chance < 1e-5)
+        return bool(len(matches) and matches.mean() > _MOST and by_chance < 1e-5)
 
     def _places(self, graph: Graph, sources: Rows, targets: Rows) -> NDArray[np.uint64]:
         """Return the bit of each edge that is in the sample."""

@@ -62,6 +62,7 @@ class Estimator(Parameterised, ABC):
 
     _ignores_direction = False
     _uses_features = False
+    _reads_triples = False
 
     @abstractmethod
     def fit(self, graph: Graph, y: Any = None, /) -> Self:
@@ -181,7 +182,9 @@ class Estimator(Parameterised, ABC):
                 elif not self.embedding_.is_finite():
                     raise DivergedError(f"{type(self).__name__} diverged: lower its learning rate")
                 elif isinstance(graph, Graph):
-                    self.embedding_.fitted_on = Fingerprint.of(graph)
+                    self.embedding_.fitted_on = Fingerprint.of(
+                        graph, as_triples=self._reads_triples
+                    )
         except BaseException:
             self.__dict__ = before
             raise

@@ -59,6 +59,8 @@ class TranslationModel(Estimator):
     triples_: Triples = saved("triples_")
     directed_: list[str] = saved("directed_")
 
+    _reads_triples = True
+
     @property
     @abstractmethod
     def _projection(self) -> str:
