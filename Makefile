@@ -10,7 +10,7 @@ demo: .venv/built
 
 test: lint
 	cargo test --quiet --package hine-core
-	$(BIN)/pytest --quiet
+	$(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
 
 lint: .venv/built .venv/tools
 	$(BIN)/ruff check

@@ -1,5 +1,6 @@
 """The retrieval kernels against dense NumPy."""
 
+from collections import Counter
 from functools import reduce
 from itertools import product
 
@@ -35,6 +36,17 @@ def network_of(edges):
     )
     steps = {0: 1.0 * (near | near.T), 2: 1.0 * cites, 3: 1.0 * cites.T}
     return Network(hine.Embedding(graph.nodes, vectors), Network.edges_of(graph), 1), steps
+
+
+@given(EDGES)
+def test_the_edges_ends_and_their_types_are_counted(edges):
+    (sources, targets, codes), pool = np.array(edges, np.uint32).T.copy(), _core.ThreadPool(2)
+    columns, types = (sources, targets, codes.astype(np.uint16)), np.arange(SIZE, dtype="u2") % 3
+    counts = np.bincount(np.r_[sources, targets], minlength=SIZE)
+    np.testing.assert_array_equal(_core.retrieval.end_counts(pool, SIZE, columns), counts)
+    kinds = Counter((code, source % 3, target % 3) for source, target, code in edges)
+    commonest = sorted(kinds, key=lambda kind: (-kinds[kind], kind))
+    assert _core.retrieval.end_types(pool, types, columns) == commonest
 
 
 @given(EDGES, st.integers(0, SIZE - 1), st.sampled_from([0, 2, 3]), st.integers(0, 2))

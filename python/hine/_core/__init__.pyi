@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Self, final
 
 import numpy as np
@@ -10,6 +10,7 @@ __all__ = [
     "Csr",
     "ThreadPool",
     "__version__",
+    "crc32_each",
     "dense",
     "factor",
     "graph",
@@ -20,6 +21,8 @@ __all__ = [
     "translate",
 ]
 __version__: str
+
+def crc32_each(pool: ThreadPool, pieces: Sequence[NDArray[np.uint8]]) -> list[int]: ...
 
 @final
 class ThreadPool:
@@ -53,6 +56,7 @@ class Csr:
     def values(self) -> NDArray[np.float32]: ...
     def row_sums(self, pool: ThreadPool) -> NDArray[np.float64]: ...
     def take(self, rows: NDArray[np.uint32]) -> Csr: ...
+    def transposed(self) -> Csr: ...
     def densify(self, table: NDArray[np.float32]) -> None: ...
     def beside(self, pool: ThreadPool, larger: Csr) -> Csr: ...
     def scaled(

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from . import Csr, ThreadPool
 
-__all__ = ["ANY", "Index", "Ranker", "end_types", "solve_rows"]
+__all__ = ["ANY", "Index", "Ranker", "end_counts", "end_types", "solve_rows"]
 ANY: int
 
 _Rows: TypeAlias = NDArray[np.uint32]
@@ -61,6 +61,9 @@ class Ranker:
         self, pool: ThreadPool, context: _Context, askers: _Rows, limits: tuple[_Rows, Csr], k: int
     ) -> Csr: ...
 
+def end_counts(
+    pool: ThreadPool, nodes: int, edges: tuple[_Rows, _Rows, NDArray[np.uint16]]
+) -> _Rows: ...
 def end_types(
     pool: ThreadPool, types: NDArray[np.uint16], edges: tuple[_Rows, _Rows, NDArray[np.uint16]]
 ) -> list[tuple[int, int, int]]: ...

@@ -34,6 +34,13 @@ def row_blocks(rows: int, width: int = 1) -> Iterator[slice]:
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 
+def largest_first(values: NDArray[np.floating], k: int) -> NDArray[np.intp]:
+    """Return the positions of the `k` largest values. Of equal ones, the earlier comes first."""
+    least = np.partition(values, -k)[-k] if len(values) > k else -np.inf
+    kept = np.flatnonzero(values >= least)
+    return kept[np.argsort(-values[kept], kind="stable")[:k]]
+
+
 def in_parallel(threads: int, work: Callable[[slice], object], blocks: Iterable[slice]) -> None:
     """Call `work` on each block of rows, on several threads."""
     blocks = list(blocks)

@@ -35,7 +35,7 @@ def command(
         [output, save_model], [model, graph_source.path, graph_source.options["nodes"]]
     )
     Embedding.check_savable(output, None, output_format)
-    fitted = load(model)
+    fitted = load(model, memory_map=True)
     if not hasattr(fitted, "transform"):
         raise InputError(
             f"{model} holds a {type(fitted).__name__} model, which cannot embed new nodes"

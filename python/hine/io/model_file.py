@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hine._core import Csr
+from hine._core import Csr, ThreadPool, crc32_each
 from hine._utils import limits
 from hine._utils.arrays import as_objects
 from hine._utils.files import PathLike, read_bytes, write_whole
@@ -125,15 +125,12 @@ def _migrated(content: dict[str, Any], version: int) -> dict[str, Any]:
 
 def _checksum(arrays: Mapping[str, NDArray[Any]]) -> int:
     """Return a CRC-32 of the CRCs of the arrays' shapes and pieces, which threads share."""
-    from concurrent.futures import ThreadPoolExecutor
-
     pieces = []
     for name, array in sorted(arrays.items()):
-        data = array.reshape(-1).view(np.uint8).data
-        pieces.append(memoryview(f"{name} {array.dtype.name} {array.shape}".encode()))
+        data = array.reshape(-1).view(np.uint8)
+        pieces.append(np.frombuffer(f"{name} {array.dtype.name} {array.shape}".encode(), np.uint8))
         pieces += [data[start : start + _PIECE] for start in range(0, len(data), _PIECE)]
-    with ThreadPoolExecutor() as pool:
-        return zlib.crc32(_to_bytes([*pool.map(zlib.crc32, pieces)]).data)
+    return zlib.crc32(_to_bytes(crc32_each(ThreadPool(), pieces)).data)
 
 
 def _to_bytes(description: object) -> NDArray[np.uint8]:

@@ -8,11 +8,10 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hine import _core
 from hine._core.retrieval import ANY, Index
-from hine._utils.arrays import Codes, Floats, Rows, row_blocks
+from hine._utils.arrays import Codes, Floats, Rows
 from hine._utils.text import listed
 from hine.embedding import Embedding
 from hine.errors import InputError
@@ -97,13 +96,9 @@ class Network:
         return self.index.degrees(ANY)
 
     @cached_property
-    def link_counts(self) -> NDArray[np.intp]:
+    def link_counts(self) -> Rows:
         """Each node's number of edge ends, which is quicker than `degrees` as it needs no index."""
-        counts = np.zeros(len(self), np.intp)
-        for ends in self.columns[:2]:
-            for block in row_blocks(len(ends) // 16 + 1):
-                counts += np.bincount(ends[16 * block.start : 16 * block.stop], minlength=len(self))
-        return counts
+        return _core.retrieval.end_counts(self.pool, len(self), self.columns)
 
     @cached_property
     def components(self) -> Rows:

@@ -60,6 +60,10 @@ impl Csr {
         self.0.take(slice(&rows)?).map(Self).map_err(raise)
     }
 
+    fn transposed(&self, py: Python<'_>) -> Self {
+        Self(py.detach(|| self.0.transposed()))
+    }
+
     fn densify(&self, mut table: PyReadwriteArray2<f32>) -> PyResult<()> {
         self.0.densify(slice_mut(&mut table)?).map_err(raise)
     }

@@ -1,6 +1,7 @@
 //! `hine._core`: converts arrays and delegates to `hine_core`, one submodule per concept.
 
 mod arrays;
+mod checksum;
 mod dense;
 mod factor;
 mod graph;
@@ -22,6 +23,7 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     core.add("__version__", env!("CARGO_PKG_VERSION"))?;
     core.add_class::<thread_pool::ThreadPool>()?;
     core.add_class::<graph::Csr>()?;
+    core.add_function(wrap_pyfunction!(checksum::crc32_each, core)?)?;
     let submodules: [(&str, Register); _] = [
         ("dense", dense::register),
         ("factor", factor::register),

@@ -95,6 +95,17 @@ impl Index {
 }
 
 #[pyfunction]
+fn end_counts<'py>(
+    py: Python<'py>,
+    pool: &ThreadPool,
+    nodes: usize,
+    edges: (Nodes, Nodes, PyReadonlyArray1<u16>),
+) -> PyResult<Array<'py, u32>> {
+    let edges = (slice(&edges.0)?, slice(&edges.1)?, slice(&edges.2)?);
+    Ok(pool.run(py, |_| retrieval::end_counts(nodes, edges))?.into_pyarray(py))
+}
+
+#[pyfunction]
 fn end_types(
     py: Python<'_>,
     pool: &ThreadPool,
@@ -211,6 +222,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("ANY", retrieval::ANY)?;
     module.add_class::<Index>()?;
     module.add_class::<Ranker>()?;
+    module.add_function(wrap_pyfunction!(end_counts, module)?)?;
     module.add_function(wrap_pyfunction!(end_types, module)?)?;
     module.add_function(wrap_pyfunction!(solve_rows, module)?)
 }

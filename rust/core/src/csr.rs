@@ -106,6 +106,23 @@ impl Csr {
         Ok(taken)
     }
 
+    /// The transpose, whose rows are sorted.
+    pub fn transposed(&self) -> Self {
+        let mut offsets = vec![0; self.width + 1];
+        self.columns.iter().for_each(|&column| offsets[column as usize] += 1);
+        let total = lengths_to_starts(&mut offsets);
+        let (mut columns, mut values, mut next) =
+            (vec![0; total], vec![0.0; total], offsets.clone());
+        for row in 0..self.rows() {
+            for at in self.span(row) {
+                let place = &mut next[self.columns[at] as usize];
+                (columns[*place], values[*place]) = (row as u32, self.values[at]);
+                *place += 1;
+            }
+        }
+        Self { offsets, columns, values, width: self.rows() }
+    }
+
     /// Writes the entries into a table of this shape.
     pub fn densify(&self, table: &mut [f32]) -> Result<()> {
         ensure(Some(table.len()) == self.rows().checked_mul(self.width), "the shapes do not fit")?;

@@ -156,7 +156,7 @@ fn add_up_repeats(offsets: &[usize], items: &[u64], job: &Job) -> Result<Csr> {
 ///
 /// Each thread reads all edges and keeps those of its own rows: reading in order is far cheaper
 /// than the scattered writes, and no two threads write to one place.
-fn sorted_rows<T: Copy + Default + Ord + Send, const N: usize>(
+pub(crate) fn sorted_rows<T: Copy + Default + Ord + Send, const N: usize>(
     rows: usize,
     edges: usize,
     pairs: impl Fn(usize) -> [Option<(u32, T)>; N] + Sync,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import combinations, islice
 
 import numpy as np
@@ -12,10 +11,10 @@ from numpy.typing import NDArray
 
 from hine._core import Csr
 from hine._core.retrieval import ANY
-from hine._utils.arrays import Doubles, Floats, Rows, sorted_distinct
+from hine._utils.arrays import Doubles, Floats, Rows, largest_first, sorted_distinct
 from hine._utils.display import Printable, format_table
 from hine._utils.parameters import Integer, require
-from hine._utils.sparse import row_of_entries, stack_rows
+from hine._utils.sparse import densify, stack_rows, take_rows
 from hine._utils.text import shorten
 from hine.embedding import Ranking
 from hine.models.hine.naming import Namer
@@ -106,35 +105,28 @@ class Components:
     ) -> None:
         self.network, self.theta, self.beta, self.given_names = network, theta, beta, names[0]
         self.nodes, self.counts, self.dim = network.nodes, counts[0], theta.shape[1]
-        self.own_totals = self.totals = np.bincount(
-            self.counts.columns, self.counts.values, self.dim
-        )
+        mentions = self.counts
         if counts[1] is not None and len(counts[1].values):
-            self.nodes, self.counts = network.with_helpers(), stack_rows(counts)
-            self.totals = np.bincount(self.counts.columns, self.counts.values, self.dim)
-        self._rows = row_of_entries(self.counts).astype(np.uint32)
-        self._node_totals = self.counts.row_sums(network.pool)
+            self.nodes, mentions = network.with_helpers(), stack_rows(counts)
+        self._by_dimension, self._node_totals = (
+            mentions.transposed(),
+            mentions.row_sums(network.pool),
+        )
+        self.totals = self._by_dimension.row_sums(network.pool)
         self._namer, self._names = Namer(self.nodes, names[1]), dict[int, str]()
 
     def dense(self) -> Floats:
         """Return φ: each dimension's counts plus β, scaled to sum to 1."""
-        size = len(self.network.nodes)
-        phi, own = (
-            np.full((self.dim, size), self.beta, np.float32),
-            slice(self.counts.offsets[size]),
-        )
-        phi[self.counts.columns[own], self._rows[own]] += self.counts.values[own]
-        phi /= (self.own_totals + self.beta * size)[:, None]
+        counts = self.counts.transposed()
+        phi = densify(counts, np.zeros(counts.shape, np.float32))
+        phi += np.float32(self.beta)
+        phi /= (counts.row_sums(self.network.pool) + self.beta * counts.shape[1])[:, None]
         return phi
 
-    @cached_property
-    def _entries(self) -> list[NDArray[np.intp]]:
-        order = np.argsort(self.counts.columns.astype(np.uint16), kind="stable")
-        return np.split(order, np.cumsum(np.bincount(self.counts.columns, minlength=self.dim))[:-1])
-
-    def _members(self, index: int) -> tuple[NDArray[np.uint32], Doubles]:
-        entries = self._entries[index]
-        return self._rows[entries], self.counts.values[entries].astype(np.float64)
+    def _members(self, index: int) -> tuple[Rows, Doubles]:
+        """Return the nodes that are mentioned in a dimension, and their counts there."""
+        row = take_rows(self._by_dimension, np.array([index]))
+        return row.columns, row.values.astype(np.float64)
 
     def _distinctive(self, index: int, top: int) -> Iterator[tuple[int, Rows, Doubles, Doubles]]:
         """Yield each type with its `top` nodes, their counts, and how distinctive they are.
@@ -144,10 +136,11 @@ class Components:
         """
         rows, counts = self._members(index)
         relevance, codes = counts * counts / self._node_totals[rows], self.nodes.type_codes[rows]
-        order = np.lexsort((-relevance, codes))
-        by_type = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(rows) else []
+        order = np.argsort(codes, kind="stable")
+        groups = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(rows) else []
+        by_type = [own[largest_first(relevance[own], top)] for own in groups]
         for own in sorted(by_type, key=lambda own: -relevance[own[0]]):
-            yield int(codes[own[0]]), rows[own[:top]], counts[own[:top]], relevance[own[:top]]
+            yield int(codes[own[0]]), rows[own], counts[own], relevance[own]
 
     def name(self, index: int) -> str:
         """Return the name that the user gave a dimension, or else one made of its nodes'."""
@@ -180,13 +173,13 @@ class Components:
         rows, shares = rows[wanted], self.theta.values[entries[wanted]]
         # A node with few edges falls into one dimension too easily.
         degrees = network.degrees[rows]
-        best = np.argsort(-shares * degrees / (degrees + 5), kind="stable")[:k]
+        best = largest_first(shares * degrees / (degrees + 5), k)
         return Ranking(network.nodes, rows[best], shares[best])
 
     def coherence(self, index: int) -> float:
         """Return the coherence of a dimension's likeliest nodes."""
         rows, counts = self._members(index)
-        best = rows[np.argsort(-counts, kind="stable")[:COHERENCE_TOP]]
+        best = rows[largest_first(counts, COHERENCE_TOP)]
         return coherence(self.network.index.rows(best, ANY), range(len(best)))
 
 

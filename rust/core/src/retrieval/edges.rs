@@ -1,12 +1,15 @@
 //! The edges as a model keeps them, before they are indexed.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::Result;
 use crate::error::{ensure, ensure_below};
+
+/// Edges in one share of work.
+const SHARE: usize = 1 << 18;
 
 /// Each edge's source, target and relation.
 pub type Edges<'a> = (&'a [u32], &'a [u32], &'a [u16]);
@@ -18,25 +21,38 @@ pub fn check_edges((sources, targets, relations): Edges, nodes: usize) -> Result
     ensure_below(targets, nodes, "a target is out of range")
 }
 
+/// Each node's number of edge ends.
+pub fn end_counts(nodes: usize, edges: Edges) -> Result<Vec<u32>> {
+    check_edges(edges, nodes)?;
+    let count = |ends: &[u32]| {
+        let mut counts = vec![0u32; nodes];
+        ends.iter().for_each(|&end| counts[end as usize] += 1);
+        counts
+    };
+    let (sources, targets) = rayon::join(|| count(edges.0), || count(edges.1));
+    Ok(sources.into_iter().zip(targets).map(|(out, into)| out + into).collect())
+}
+
 /// Each (relation, source's type, target's type) that some edge has, the commonest first.
 pub fn end_types(types: &[u16], edges: Edges) -> Result<Vec<(u16, u16, u16)>> {
     check_edges(edges, types.len())?;
     let (sources, targets, relations) = edges;
-    let kind =
-        |at: usize| (relations[at], types[sources[at] as usize], types[targets[at] as usize]);
+    let type_of = |node: u32| u64::from(types[node as usize]);
     let count_from = |first: usize| {
-        let kinds: Vec<_> = (first..sources.len().min(first + (1 << 16))).map(kind).collect();
-        let mut counts = BTreeMap::new();
-        kinds
-            .chunk_by(|a, b| a == b)
-            .for_each(|run| *counts.entry(run[0]).or_insert(0) += run.len());
+        let mut counts = HashMap::default();
+        for at in first..sources.len().min(first + SHARE) {
+            let kind =
+                u64::from(relations[at]) << 32 | type_of(sources[at]) << 16 | type_of(targets[at]);
+            *counts.entry(kind).or_insert(0usize) += 1;
+        }
         counts
     };
-    let parts: Vec<_> =
-        (0..sources.len()).into_par_iter().step_by(1 << 16).map(count_from).collect();
-    let mut counts = BTreeMap::new();
+    let parts: Vec<_> = (0..sources.len()).into_par_iter().step_by(SHARE).map(count_from).collect();
+    let mut counts = HashMap::default();
     parts.into_iter().flatten().for_each(|(kind, count)| *counts.entry(kind).or_insert(0) += count);
-    let mut kinds: Vec<_> = counts.keys().copied().collect();
-    kinds.sort_by_key(|kind| Reverse(counts[kind]));
-    Ok(kinds)
+    let mut kinds: Vec<_> =
+        counts.into_iter().map(|(kind, count)| (Reverse(count), kind)).collect();
+    kinds.sort_unstable();
+    let unpacked = |(_, kind): (_, u64)| ((kind >> 32) as u16, (kind >> 16) as u16, kind as u16);
+    Ok(kinds.into_iter().map(unpacked).collect())
 }

@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use super::edges::{Edges, check_edges};
 use super::scratch::Scratch;
 use crate::balance::Balance;
-use crate::csr::{blocks, lengths_to_starts, split};
+use crate::csr::{blocks, split};
+use crate::edges::sorted_rows;
 use crate::error::{ensure, ensure_below};
 use crate::{Csr, Job, Result};
 
@@ -35,87 +36,70 @@ pub struct Index {
     scratches: Mutex<Vec<Scratch>>,
 }
 
-/// The groups of a run of nodes, with lengths in place of starts.
-#[derive(Default)]
-struct Run {
-    groups: Vec<usize>,
-    steps: Vec<u32>,
-    lengths: Vec<usize>,
-    neighbours: Vec<u32>,
-}
-
 impl Index {
     /// Indexes edges, given as sources, targets and relations, between nodes of these `types`.
-    pub fn new(
+    pub fn new(types: Vec<u16>, edges: Edges, directed: Vec<bool>, job: &Job) -> Result<Self> {
+        check_edges(edges, types.len())?;
+        ensure_below(edges.2, directed.len(), "a relation is out of range")?;
+        // A step and a neighbour usually fit in 32 bits together, which halves the memory.
+        if 2 * directed.len() as u64 * types.len().next_power_of_two() as u64 <= 1 << 32 {
+            Self::sorted_by(|key| key as u32, types, edges, directed, job)
+        } else {
+            Self::sorted_by(|key| key, types, edges, directed, job)
+        }
+    }
+
+    /// Sorts each node's entries by a key: the step in the high bits, and the neighbour in the low.
+    fn sorted_by<Key: Copy + Default + Ord + Send + Into<u64>>(
+        narrow: impl Fn(u64) -> Key + Sync,
         types: Vec<u16>,
         (sources, targets, relations): Edges,
         directed: Vec<bool>,
         job: &Job,
     ) -> Result<Self> {
-        check_edges((sources, targets, relations), types.len())?;
-        let is_known = relations.iter().max().is_none_or(|&r| usize::from(r) < directed.len());
-        ensure(is_known, "a relation is out of range")?;
-
-        // Each thread reads all the edges, and keeps the ends that fall among its own nodes.
-        let size = types.len().div_ceil(rayon::current_num_threads().min(8)).max(1);
-        let index_nodes = |first: usize| {
-            let count = size.min(types.len() - first);
-            let own = |node: u32| Some((node as usize).wrapping_sub(first)).filter(|&n| n < count);
-            let edges = || sources.iter().zip(targets).zip(relations).filter(|((s, t), _)| s != t);
-            let mut places = vec![0; count + 1];
-            for ((&source, &target), _) in edges() {
-                own(source).into_iter().chain(own(target)).for_each(|node| places[node] += 1);
-            }
-            let mut entries = vec![0u64; lengths_to_starts(&mut places)];
-            let offsets = places.clone();
-            for ((&source, &target), &relation) in edges() {
-                let step = 2 * u64::from(relation);
-                let back = step + u64::from(directed[usize::from(relation)]);
-                for (from, step, to) in [(source, step, target), (target, back, source)] {
-                    if let Some(node) = own(from) {
-                        entries[places[node]] = step << 32 | u64::from(to);
-                        places[node] += 1;
-                    }
-                }
-            }
-            let runs = blocks(&offsets, 1 << 16);
-            let lengths = runs.iter().map(|nodes| offsets[nodes.end] - offsets[nodes.start]);
-            let pieces = split(&mut entries, lengths).into_par_iter().zip(&runs);
-            pieces
-                .map(|(entries, nodes)| {
-                    job.check().map(|()| Run::of(entries, &offsets[nodes.start..=nodes.end]))
-                })
-                .collect::<Result<Vec<_>>>()
+        let bits = types.len().next_power_of_two().ilog2();
+        let entries = |edge: usize| {
+            let (source, target, relation) = (sources[edge], targets[edge], relations[edge]);
+            let step = 2 * u64::from(relation);
+            let back = step + u64::from(directed[usize::from(relation)]);
+            let entry = |from, step: u64, to| {
+                (from != to).then(|| (from, narrow(step << bits | u64::from(to))))
+            };
+            [entry(source, step, target), entry(target, back, source)]
         };
-        let firsts = (0..types.len()).into_par_iter().step_by(size);
-        let runs: Vec<Vec<Run>> = firsts.map(index_nodes).collect::<Result<_>>()?;
+        let (offsets, mut keys) = sorted_rows(types.len(), sources.len(), entries, job)?;
 
-        let mut all = Run { neighbours: Vec::with_capacity(2 * sources.len()), ..Run::default() };
-        for run in runs.into_iter().flatten() {
-            all.groups.extend(run.groups);
-            all.steps.extend(run.steps);
-            all.lengths.extend(run.lengths);
-            all.neighbours.extend(run.neighbours);
+        // Drop the repeats in place, and note where each node and each step begins.
+        let (mut first_group, mut steps, mut starts, mut kept) = (vec![0], vec![], vec![], 0);
+        for span in offsets.windows(2) {
+            let mut last = u64::MAX;
+            for at in span[0]..span[1] {
+                let key = keys[at].into();
+                if key >> bits != last >> bits {
+                    steps.push((key >> bits) as u32);
+                    starts.push(kept);
+                }
+                keys[kept] = keys[at];
+                kept += usize::from(key != last);
+                last = key;
+            }
+            first_group.push(steps.len());
         }
-        let Run { groups: mut first_group, steps, lengths: mut starts, neighbours } = all;
-        for lengths in [&mut first_group, &mut starts] {
-            lengths.push(0);
-            lengths_to_starts(lengths);
-        }
-        let degrees =
-            first_group.windows(2).map(|g| (starts[g[1]] - starts[g[0]]) as u32).collect();
-        let (weights, rarities, scratches) = Default::default();
+        starts.push(kept);
+        keys.truncate(kept);
+        let neighbour = |key: Key| (key.into() & ((1 << bits) - 1)) as u32;
+        let degree = |groups: &[usize]| (starts[groups[1]] - starts[groups[0]]) as u32;
         Ok(Self {
             types,
             directed,
+            neighbours: keys.into_iter().map(neighbour).collect(),
+            degrees: first_group.windows(2).map(degree).collect(),
             first_group,
             steps,
             starts,
-            neighbours,
-            degrees,
-            weights,
-            rarities,
-            scratches,
+            weights: OnceLock::new(),
+            rarities: OnceLock::new(),
+            scratches: Mutex::default(),
         })
     }
 
@@ -232,21 +216,19 @@ impl Index {
     }
 }
 
-impl Run {
-    /// Sorts and groups the entries of the nodes that `offsets` delimits.
-    fn of(entries: &mut [u64], offsets: &[usize]) -> Self {
-        let mut run = Self { neighbours: Vec::with_capacity(entries.len()), ..Self::default() };
-        for own in split(entries, offsets.windows(2).map(|pair| pair[1] - pair[0])) {
-            own.sort_unstable();
-            let before = run.steps.len();
-            for group in own.chunk_by(|a, b| a >> 32 == b >> 32) {
-                let start = run.neighbours.len();
-                run.neighbours.extend(group.chunk_by(u64::eq).map(|same| same[0] as u32));
-                run.steps.push((group[0] >> 32) as u32);
-                run.lengths.push(run.neighbours.len() - start);
-            }
-            run.groups.push(run.steps.len() - before);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wide_keys_give_the_same_groups_as_narrow_ones() {
+        let edges: Edges = (&[0, 0, 2, 0, 1], &[1, 1, 0, 2, 1], &[1, 1, 0, 1, 0]);
+        for (nodes, relations) in [(3, 2), (1 << 17, 1 << 15)] {
+            let directed = (0..relations).map(|relation| relation == 1).collect();
+            let index = Index::new(vec![0; nodes], edges, directed, &Job::default()).unwrap();
+            assert_eq!(index.groups(0).collect::<Vec<_>>(), [(0, 0..1), (2, 1..3)]);
+            assert_eq!(index.groups(2).collect::<Vec<_>>(), [(0, 4..5), (3, 5..6)]);
+            assert_eq!(index.neighbours, [2, 1, 2, 0, 0, 0]);
         }
-        run
     }
 }

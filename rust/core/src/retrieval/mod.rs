@@ -16,7 +16,7 @@ mod similar;
 mod walk;
 
 pub use duplicates::duplicates;
-pub use edges::end_types;
+pub use edges::{end_counts, end_types};
 pub use index::{ANY, Index};
 pub use joins::{Bridge, bridges, joining_paths};
 pub use low_rank::solve_rows;
