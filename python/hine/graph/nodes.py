@@ -153,13 +153,17 @@ class Nodes:
         """Return the rows of the nodes of one or more types, or of all nodes given None."""
         if types is None:
             return np.arange(len(self), dtype=np.uint32)
+        return np.flatnonzero(self.has_type(types)).astype(np.uint32)
+
+    def has_type(self, types: str | Iterable[str]) -> Mask:
+        """Say of each node whether it is of one of these types."""
         wanted = np.zeros(len(self.type_names), bool)
         for name in [types] if isinstance(types, str) else types:
             if name not in self.type_names:
                 known = ", ".join(self.type_names)
                 raise InputError(f"there is no node type {name!r}; the types are {known}")
             wanted[self.type_names.index(name)] = True
-        return np.flatnonzero(wanted[self.type_codes]).astype(np.uint32)
+        return wanted.take(self.type_codes)
 
     @cached_property
     def _row_of_id(self) -> dict[Hashable, int]:

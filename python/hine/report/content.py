@@ -93,7 +93,7 @@ def themed(
     islands = Islands.of(embedding.vectors[main], main_dimensions(model.theta_, main)[0], seed)
     # A node of another type lies beside the main node that is most like it.
     beside = _core.dense.nearest(
-        _core.ThreadPool(), embedding.vectors[others], embedding.vectors, main, 1, True
+        _core.ThreadPool(model.threads), embedding.vectors[others], embedding.vectors, main, 1, True
     )[0]
     hosts = np.searchsorted(main, beside.ravel())
     nudges = np.random.default_rng(seed).normal(0, 0.006, (len(others), 2)).astype(np.float32)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple, Self
 
 from hine._core.retrieval import ANY
@@ -16,6 +16,7 @@ from hine.retrieval.network import CODEWORD, Network, Path
 
 _NAME_LENGTH, _SHORT_NAME = 72, 30
 _CLAUSES = 2
+_NEEDLESS_IS = re.compile(r"^is (?=\w+(ed|en) |bought |bound )")
 
 
 class Evidence(str):
@@ -73,12 +74,24 @@ def likeliest_paths(
     ]
 
 
-@dataclass(frozen=True)
+def _kind(network: Network, row: int) -> str:
+    return network.type_names[int(network.type_codes[row])]
+
+
+def _name(network: Network, row: int) -> str:
+    nodes, helpers = network.nodes, network.helpers
+    label = nodes.label_at(row) if row < len(nodes) else helpers.label_at(row - len(nodes))
+    return shorten([label], _NAME_LENGTH)
+
+
 class Writer:
     """Puts walks into words. Unless it may `reveal` them, it only counts other users."""
 
-    network: Network
-    reveal: bool = False
+    def __init__(self, network: Network, reveal: bool = False) -> None:
+        self.network, self.reveal = network, reveal
+        # The same nodes come up again and again in a table of answers.
+        self._kind, self._name = cache(partial(_kind, network)), cache(partial(_name, network))
+        self._words = cache(partial(wording.predicate, network))
 
     def evidence(self, found: Sequence[Walks], otherwise: str) -> Evidence:
         """Return what some walks between one pair of nodes show."""
@@ -98,7 +111,7 @@ class Writer:
             clauses.insert(
                 at, f"shares {' and '.join(filter(None, [', '.join(lists[:-1]), lists[-1]]))}"
             )
-        texts = (re.sub(r"^is (?=\w+(ed|en) |bought |bound )", "", clause) for clause in clauses)
+        texts = (_NEEDLESS_IS.sub("", clause) for clause in clauses)
         paths = [path for walks in used for path in self._paths(walks)]
         return Evidence("; ".join(texts) or otherwise, paths)
 
@@ -108,17 +121,9 @@ class Writer:
         words = self._predicate(self.network.inverse(step), answer, asker)
         return f"{self._before_count(words, kind)} {links:,} {wording.noun(kind, links)}"
 
-    def _kind(self, row: int) -> str:
-        return self.network.type_names[int(self.network.type_codes[row])]
-
     def _predicate(self, step: int, subject: int, thing: int) -> str:
         kinds = self.network.type_codes
-        return wording.predicate(self.network, step, int(kinds[subject]), int(kinds[thing]))
-
-    def _name(self, row: int) -> str:
-        nodes, helpers = self.network.nodes, self.network.helpers
-        label = nodes.label_at(row) if row < len(nodes) else helpers.label_at(row - len(nodes))
-        return shorten([label], _NAME_LENGTH)
+        return self._words(step, int(kinds[subject]), int(kinds[thing]))
 
     def _asker(self, row: int) -> str:
         """Return the asker's name or, since the reader knows it, "this paper" for a long one."""

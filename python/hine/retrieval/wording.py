@@ -22,6 +22,7 @@ _PARTICIPLES |= {"bought": "bought", "read": "read", "made": "made", "saw": "see
 _HOLDING = ("has", "stars", "contains", "includes", "features")
 
 
+@cache
 def is_personal(kind: str) -> bool:
     """Say whether a node type is named like the people whose data a graph holds."""
     return _PERSONAL.fullmatch(kind) is not None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations, islice
 
 import numpy as np
@@ -164,13 +165,16 @@ class Components:
         share = float(self.totals[index] / (self.totals.sum() or 1))
         return Dimension(index, self.name(index), share, by_type, self)
 
+    @cached_property
+    def _theta_by_dimension(self) -> Csr:
+        return self.theta.transposed()
+
     def typical(self, index: int, types: str | Iterable[str] | None, k: int) -> Ranking:
         """See `Dimension.typical`."""
         require("k", k, Integer(1))
-        network, entries = self.network, np.flatnonzero(self.theta.columns == index)
-        rows = np.searchsorted(self.theta.offsets, entries.astype(np.uintp), "right") - 1
-        wanted = np.isin(rows, network.nodes.of_type(types or network.main_type))
-        rows, shares = rows[wanted], self.theta.values[entries[wanted]]
+        network, members = self.network, take_rows(self._theta_by_dimension, np.array([index]))
+        is_wanted = network.nodes.has_type(types or network.main_type)[members.columns]
+        rows, shares = members.columns[is_wanted], members.values[is_wanted]
         # A node with few edges falls into one dimension too easily.
         degrees = network.degrees[rows]
         best = largest_first(shares * degrees / (degrees + 5), k)

@@ -18,6 +18,7 @@ from hine._utils.arrays import (
     Floats,
     Mask,
     Rows,
+    in_parallel,
     one_blas_thread,
     row_blocks,
     scale_to_unit_length,
@@ -179,25 +180,30 @@ class Labeller:
                 "this model was saved with labels and no confidences: fit it again"
             )
         chances = np.empty((len(rows), len(self.classes)))
+
+        def work_out(block: slice) -> None:
+            tables = [
+                each[:, own] for each, own in zip(channels.of(rows[block]), columns, strict=True)
+            ]
+            scores = (_signals(state, ridge, tables) * state["mix"]).sum(axis=2) + state["bias"]
+            chances[block] = expit(scores) if state["several"] else softmax(scores, axis=1)
+
         with one_blas_thread():
             channels, columns, ridge = self._ridge
-            for block in row_blocks(len(rows), 16):
-                tables = [
-                    each[:, own]
-                    for each, own in zip(channels.of(rows[block]), columns, strict=True)
-                ]
-                scores = (_signals(state, ridge, tables) * state["mix"]).sum(axis=2) + state["bias"]
-                chances[block] = expit(scores) if state["several"] else softmax(scores, axis=1)
-        chances[~self._is_placed(rows)] = state["shares"] / (
-            1 if state["several"] else state["shares"].sum(dtype=float)
-        )
+            in_parallel(self.network.pool.threads, work_out, row_blocks(len(rows), 64))
+        total = 1 if state["several"] else state["shares"].sum(dtype=float)
+        chances[~self._is_placed(rows)] = state["shares"] / total
         places = np.full(len(self.network), -1)
         places[state["rows"]] = np.arange(len(state["rows"]))
         chances[places[rows] >= 0] = state["truth"][places[rows][places[rows] >= 0]]
         return chances
 
     def _is_placed(self, rows: Rows) -> Mask:
-        return np.asarray(np.any(self.network.embedding.vectors[rows], axis=1))
+        """Say which nodes have a vector. Its first number nearly always settles that."""
+        vectors = self.network.embedding.vectors
+        is_placed: Mask = vectors[rows, 0] != 0
+        is_placed[~is_placed] = vectors[rows[~is_placed]].any(axis=1)
+        return is_placed
 
     def predict(self, rows: Rows, min_confidence: float) -> list[Any]:
         """Return each node's label, or its list of labels, or None."""
