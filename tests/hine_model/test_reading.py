@@ -76,8 +76,9 @@ def test_suggestions_are_new_links_of_the_right_type_and_field(library, model):
     assert set(model.suggest("Ada Abara", "written_by").types) == {"paper"}
     assert set(model.suggest("Ada Abara", "has_term").types) == {"term"}
     assert model.suggest("SIGIR", "author") == model.suggest("SIGIR", "written_by") != []
+    assert model.suggest("SIGIR", "paper") == model.suggest("SIGIR", "published_in") != []
     with pytest.raises(errors.InputError, match=r"'paper' is a node type.*written_by"):
-        model.suggest("SIGIR", "paper")
+        model.ranker("paper")
     with pytest.raises(errors.InputError, match="no relation 'likes'"):
         model.suggest(paper, "likes")
 

@@ -112,6 +112,17 @@ def test_every_path_given_as_evidence_exists(graph):
                     assert {(start, end, name), (end, start, name)} & edges
 
 
+@pytest.mark.parametrize(("kind", "ending"), [("disease", ", which treats flu"), ("user", "")])
+def test_evidence_leads_back_to_the_asker_unless_that_is_a_user(kind, ending):
+    treats = Graph.from_edges(
+        ["zanamivir"], ["flu"], relations="treats", source_types="drug", target_types=kind
+    )
+    ends = ["zanamivir", "peramivir"], ["NA", "NA"]
+    binds = Graph.from_edges(*ends, relations="binds", source_types="drug", target_types="gene")
+    answer = HINE(dim=2).fit(treats.union(binds)).suggest("flu", "drug")
+    assert answer.evidence == [f"binds NA, like zanamivir{ending}"]
+
+
 @pytest.mark.parametrize(
     ("first", "second", "words"),
     [

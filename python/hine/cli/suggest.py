@@ -23,7 +23,8 @@ def command(
 ) -> None:
     """Suggest new links, with evidence.
 
-    RELATION may also be a node type that has only one. With --all its sources ask.
+    RELATION may also be the wanted node type, if only one relation leads there. With --all, the
+    relation's sources ask.
     """
     *named, relation = words
     if len(named) > 1:

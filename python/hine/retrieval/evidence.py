@@ -222,12 +222,13 @@ class Writer:
         return f"{subject} {second} {ending}"
 
     def _ending(self, walks: Walks) -> str:
-        """Name the asker, or else its neighbour and, unless it is obvious, their link."""
+        """Name the asker, or else its neighbour and their link. Users know what they chose."""
         asker, anchor, first = walks.asker, walks.anchor, walks.path[0]
         if anchor is None or self._kind(anchor) == CODEWORD:
             return self._asker(asker)
         kind, may_name = self._kind(anchor), self._may_name(anchor, asker, is_neighbour=True)
-        if may_name and kind == self._kind(walks.answer) != self._kind(asker):
+        is_own_choice = kind == self._kind(walks.answer) != self._kind(asker)
+        if may_name and is_own_choice and wording.is_personal(self._kind(asker)):
             return self._name(anchor)
         link = f"{self._predicate(self.network.inverse(first), anchor, asker)} {self._asker(asker)}"
         if may_name:

@@ -92,22 +92,25 @@ class LikelyLinks:
 
     def ranker_for(self, relation: str, kind: str | None, reverse: bool) -> Ranker:
         """Return the ranker that a node type uses, by default that of the relation's sources."""
-        network, (relation, _) = self.network, self.network.relation_of(relation)
+        network = self.network
+        network.nodes.of_type(kind or ())  # Refuses an unknown type.
+        code = None if kind is None else network.type_names.index(kind)
+        relation, _ = network.relation_of(relation, code)
         if not (pairs := network.end_types[network.relations.index(relation)]):
             raise InputError(f"the relation {relation!r} has no edges")
-        network.nodes.of_type(kind or ())
-        code = pairs[0][reverse] if kind is None else network.type_names.index(kind)
+        code = pairs[0][reverse] if code is None else code
         return self.ranker(self.route(relation, code, reverse)[0])
 
     def suggest(
-        self, askers: Rows, relation: str, reverse: bool, request: Request
+        self, askers: Rows, wanted: str, reverse: bool, request: Request
     ) -> Rankings[Answer]:
-        """Answer each asker."""
+        """Answer each asker. `wanted` is a relation, or a node type that stands for one."""
         network, nodes = self.network, self.network.nodes
-        (relation, only), kinds = network.relation_of(relation), nodes.type_codes[askers]
+        kinds = nodes.type_codes[askers]
         answers: dict[int, Answer] = {}
         for kind in np.unique(kinds).tolist():
             own = askers[places := np.flatnonzero(kinds == kind)]
+            relation, only = network.relation_of(wanted, kind)
             question, way = self.route(relation, kind, reverse)
             kernel, candidates = self._kernel(question, way)
             if only is not None:

@@ -154,8 +154,11 @@ class Network:
         steps = [2 * code, self.inverse(2 * code)][:: -1 if reverse else 1]
         return next((Question(step, kind) for step in steps if self.leads_to(step, kind)), None)
 
-    def relation_of(self, name: str) -> tuple[str, str | None]:
-        """Return the relation that a name stands for, and that name if it is a node type."""
+    def relation_of(self, name: str, asking: int | None = None) -> tuple[str, str | None]:
+        """Return the relation that a name stands for, and that name if it is a node type.
+
+        Of a type's several relations, those that join it to the `asking` type are meant.
+        """
         own = len(self.nodes.type_names)
         if name in self.relations or name not in self.nodes.type_names:
             pairs = zip(self.relations, self.end_types, strict=True)
@@ -164,11 +167,14 @@ class Network:
             )
             return name, None
         kind = self.nodes.type_names.index(name)
-        found = [
-            relation
+        joins = [
+            (relation, {*pair})
             for relation, pairs in zip(self.relations, self.end_types, strict=True)
-            if any(kind in pair and max(pair) < own for pair in pairs)
+            for pair in pairs
+            if kind in pair and max(pair) < own
         ]
+        direct = [relation for relation, ends in joins if ends == {kind, asking}]
+        found = [*dict.fromkeys(direct or [relation for relation, _ in joins])]
         if len(found) != 1:
             raise InputError(f"{name!r} is a node type: name one of its relations, {listed(found)}")
         return found[0], name

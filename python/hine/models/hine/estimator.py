@@ -553,7 +553,7 @@ class HINE(Estimator):
             One of a type that the relation does not join stands for its neighbours: a director is
             offered the actors that their films would star, and have not yet.
         relation : str
-            A node type that has only one relation may be given in its place.
+            The wanted node type may be given in its place, if only one relation leads there.
         k : int
         **options
             As for `suggest_each`. `exclude` may also be a list of nodes.
