@@ -1,4 +1,4 @@
-# Each target sets up what it needs in .venv. They ask only for Python 3.11+ and Rust.
+# Each target sets up what it needs in .venv. They ask only for Python 3.14+ and Rust.
 PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := Cargo.toml Cargo.lock pyproject.toml $(shell find rust -name '*.rs' -o -name Cargo.toml)
@@ -30,7 +30,7 @@ wheel: $(BIN)/pip
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet 'pip>=25.1'
+	$(BIN)/python -m pip install --quiet 'pip>=26.3'
 
 .venv/built: $(SOURCES) | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .

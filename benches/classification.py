@@ -30,7 +30,7 @@ def timings(share: float) -> tuple[float, float]:
         for run in range(RUNS):
             order = np.random.default_rng(run).permutation(len(classes))
             known, unknown = np.split(order, [int(share * len(classes))])
-            model = OneVsRestClassifier(LogisticRegression(solver="liblinear", C=10))
+            model = OneVsRestClassifier(LogisticRegression(alpha=0.1))
             predicted = model.fit(features[known], classes[known]).predict(features[unknown])
             for average in ("micro", "macro"):
                 f1_score(classes[unknown], predicted, average=average)

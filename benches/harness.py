@@ -55,7 +55,10 @@ class Row:
 
 @cache
 def python_of(peer: str) -> Path:
-    """Install a peer from PyPI into its own environment, once, and return its interpreter."""
+    """Install a peer from PyPI into its own environment, once, and return its interpreter.
+
+    Peers get Python 3.11, since some of them have no build for the Python that hine needs.
+    """
     folder, uv = CACHE / peer, [sys.executable, "-m", "uv", "--quiet"]
     if not (folder / "installed").exists():
         subprocess.run([*uv, "venv", "--clear", "--python", "3.11", folder], check=True)

@@ -69,7 +69,7 @@ def new_node_rows() -> Iterator[Row]:
         def accuracy(vectors, known, asked, nodes=nodes, truth=truth):
             features = normalize(vectors[nodes])
             features = normalize(features - features.mean(axis=0))
-            model = OneVsRestClassifier(LogisticRegression(C=10, solver="liblinear"))
+            model = OneVsRestClassifier(LogisticRegression(alpha=0.1))
             return 100 * model.fit(features[known], truth[known]).score(
                 features[asked], truth[asked]
             )

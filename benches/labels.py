@@ -49,7 +49,7 @@ def with_features(dataset: str, kind: str):
 
 
 def published_f1(dataset: str, kind: str, average: str) -> float:
-    """Fit a softmax on each split's train part, choose C on its valid part, and score the test."""
+    """Fit a softmax on each split's train part, tune it on the valid part, and score the test."""
     import pandas
     from sklearn.linear_model import LogisticRegression
     from sklearn.metrics import f1_score
@@ -68,7 +68,8 @@ def published_f1(dataset: str, kind: str, average: str) -> float:
                 (frame.loc[nodes := split.node[split.part == part]], labels[nodes])
                 for part in ("train", "valid", "test")
             )
-            fits = [LogisticRegression(C=10.0**n, max_iter=300).fit(*train) for n in range(-1, 3)]
+            penalties = 10, 1, 0.1, 0.01
+            fits = [LogisticRegression(alpha=each, max_iter=300).fit(*train) for each in penalties]
             best = fits[np.argmax([fit.score(*valid) for fit in fits])]
             scores.append(f1_score(test[1], best.predict(test[0]), average=average))
     return np.mean(scores)

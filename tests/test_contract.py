@@ -135,7 +135,7 @@ def test_a_wild_rate_gives_finite_rows_or_a_named_error(method, graph):
     model = brief(method, learning_rate=1e38)
     try:
         assert model.fit(graph).embedding_.is_finite()
-    except (DivergedError, ParameterError):
+    except DivergedError, ParameterError:
         assert not hasattr(model, "embedding_")
 
 

@@ -57,7 +57,7 @@ def test_public_functions_describe_their_parameters_and_results():
         listed = text.partition("Parameters\n---")[2]
         faults += [f"{name}: {each}" for each in parameters if each not in listed]
         if not text or (
-            parameters and signature.return_annotation != "None" and "Returns\n---" not in text
+            parameters and signature.return_annotation is not None and "Returns\n---" not in text
         ):
             faults.append(f"{name}: Returns")
     assert faults == []

@@ -41,6 +41,7 @@ def test_a_subclass_declares_parameters_with_or_without_constraints(library):
     class Mine(hine.HINE):
         depth: int = param(2, "How deep.", Integer(1, 5))
         colour: str = "red"
+        palette: NotYetDefined  # noqa: F821
 
     assert Mine(colour="blue").get_params().items() >= {"depth": 2, "colour": "blue"}.items()
     with pytest.raises(ParameterError, match="depth"):

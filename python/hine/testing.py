@@ -8,8 +8,6 @@ Examples
 ...     assert graph.degrees().sum() == 2 * graph.n_edges
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 
 from hine.errors import MissingExtraError

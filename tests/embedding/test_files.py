@@ -1,6 +1,7 @@
 """Embeddings in files and tables."""
 
 import csv
+import gzip
 
 import numpy as np
 import pandas
@@ -52,16 +53,28 @@ def test_frames_go_out_and_come_back(backend):
     assert Embedding.from_frame(lists)[6].tolist() == [3, 4]
 
 
-@pytest.mark.parametrize("name", ["e.txt", "e.vec.gz", "e.bin"])
-def test_gensim_and_hine_read_each_others_files(tmp_path, name):
-    from gensim.models import KeyedVectors
+# What gensim 4.4.0 writes for SMALL. It has no build for this Python, so its bytes stand in for it.
+GENSIM_TEXT = "3 2\n007 1.0 -0.1\né 1e-30 3e+38\n#1 0.0 2.0\n".encode()
+GENSIM_RECORDS = [
+    b"007 \x00\x00\x80?\xcd\xcc\xcc\xbd",
+    b"\xc3\xa9 `B\xa2\r\xe6\xb1a\x7f",
+    b"#1 \x00\x00\x00\x00\x00\x00\x00@",
+]
 
-    path, binary = tmp_path / name, name == "e.bin"
-    SMALL.save(path)
+
+@pytest.mark.parametrize(("name", "opener"), [("e.txt", open), ("e.vec.gz", gzip.open)])
+def test_word2vec_text_has_gensims_bytes(tmp_path, name, opener):
+    SMALL.save(path := tmp_path / name)
+    with opener(path, "rb") as file:
+        assert file.read() == GENSIM_TEXT
     assert contents(hine.read_embedding(path))[:2] == contents(SMALL)[:2]
-    theirs = KeyedVectors.load_word2vec_format(path, binary=binary)
-    assert [theirs.index_to_key, theirs.vectors.tobytes()] == contents(SMALL)[:2]
-    theirs.save_word2vec_format(str(path), binary=binary)
+
+
+def test_word2vec_binary_has_gensims_records_and_needs_no_line_ends(tmp_path):
+    SMALL.save(path := tmp_path / "e.bin")
+    assert path.read_bytes() == b"\n".join([b"3 2", *GENSIM_RECORDS, b""])
+    assert contents(hine.read_embedding(path))[:2] == contents(SMALL)[:2]
+    path.write_bytes(b"3 2\n" + b"".join(GENSIM_RECORDS))
     assert contents(hine.read_embedding(path))[:2] == contents(SMALL)[:2]
 
 

@@ -32,7 +32,7 @@ def test_metrics_match_scikit_learn(truth, predicted):
 
 @pytest.mark.parametrize(("nodes", "dim", "classes"), [(60, 5, 3), (8, 40, 130), (2000, 3, 2)])
 @pytest.mark.parametrize("scale", [0, 1, 30])
-def test_the_classifier_finds_what_liblinear_does(nodes, dim, classes, scale):
+def test_the_classifier_minimises_liblinears_objective(nodes, dim, classes, scale):
     random = np.random.default_rng(0)
     features, truth = (
         scale * random.normal(size=(nodes, dim)),
@@ -41,10 +41,11 @@ def test_the_classifier_finds_what_liblinear_does(nodes, dim, classes, scale):
     truth[:, 0] = features[:, 0] > 0  # This class is separable.
     truth[features[:, 0].argmax()], truth[-1 - features[::-1, 0].argmin()] = True, False
     weights, intercepts = fit_one_vs_rest(features, truth)
-    plain = LogisticRegression(solver="liblinear", C=10, tol=1e-10, max_iter=1000)
-    fits = OneVsRestClassifier(plain).fit(features, truth).estimators_
-    assert pytest.approx(np.vstack([fit.coef_ for fit in fits]), abs=2e-3) == weights.T
-    assert intercepts == pytest.approx([fit.intercept_[0] for fit in fits], abs=2e-3)
+    # That objective penalises the intercept too, as the weight of a column of ones.
+    plain = LogisticRegression(alpha=0.1, fit_intercept=False, solver="newton-cholesky", tol=1e-10)
+    fits = OneVsRestClassifier(plain).fit(np.c_[features, np.ones(nodes)], truth).estimators_
+    expected = np.vstack([fit.coef_ for fit in fits])
+    assert np.c_[weights.T, intercepts] == pytest.approx(expected, abs=2e-3)
 
 
 def test_only_top_k_looks_at_the_test_labels():

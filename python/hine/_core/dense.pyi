@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +20,8 @@ __all__ = [
 ]
 SUM_UNIT: float
 
-_Table: TypeAlias = NDArray[np.float32]
-_Strip: TypeAlias = NDArray[np.uint32]
+type _Table = NDArray[np.float32]
+type _Strip = NDArray[np.uint32]
 
 def initialise(pool: ThreadPool, table: _Table, dim: int, key: Sequence[int]) -> None: ...
 def pack(pool: ThreadPool, vectors: _Table, first: int, strip: _Strip, half: bool) -> None: ...

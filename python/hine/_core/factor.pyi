@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +7,7 @@ from . import Csr, ThreadPool
 
 __all__ = ["add_low_rank", "combine", "gram", "log_transitions", "multiply", "multiply_add"]
 
-_Table: TypeAlias = NDArray[np.float32]
+type _Table = NDArray[np.float32]
 
 def multiply(
     pool: ThreadPool, bands: Sequence[Csr], vectors: _Table, out: _Table, *, transposed: bool

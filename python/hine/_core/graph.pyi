@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,9 +7,9 @@ from . import Csr, ThreadPool
 
 __all__ = ["adjacency", "components", "merge"]
 
-_Rows: TypeAlias = NDArray[np.uint32]
-_Weights: TypeAlias = NDArray[np.float64] | None
-_Edges: TypeAlias = tuple[int, _Rows, _Rows, NDArray[np.uint16] | None, _Weights]
+type _Rows = NDArray[np.uint32]
+type _Weights = NDArray[np.float64] | None
+type _Edges = tuple[int, _Rows, _Rows, NDArray[np.uint16] | None, _Weights]
 
 def merge(pool: ThreadPool, edges: _Edges) -> tuple[_Rows, _Rows, NDArray[np.uint16], _Weights]: ...
 def adjacency(pool: ThreadPool, edges: _Edges, both_ways: Sequence[bool]) -> Csr: ...

@@ -1,4 +1,4 @@
-from typing import Protocol, TypeAlias, type_check_only
+from typing import Protocol, type_check_only
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +16,9 @@ __all__ = [
 ]
 GRADIENT_UNIT: float
 
-_Floats: TypeAlias = NDArray[np.float32]
-_Codes: TypeAlias = NDArray[np.uint16]
-_Sums: TypeAlias = NDArray[np.int64]
+type _Floats = NDArray[np.float32]
+type _Codes = NDArray[np.uint16]
+type _Sums = NDArray[np.int64]
 
 @type_check_only
 class _Shard(Protocol):

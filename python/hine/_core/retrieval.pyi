@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Self, TypeAlias, final
+from typing import Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +9,9 @@ from . import Csr, ThreadPool
 __all__ = ["ANY", "Index", "Ranker", "end_counts", "end_types", "solve_rows"]
 ANY: int
 
-_Rows: TypeAlias = NDArray[np.uint32]
-_Floats: TypeAlias = NDArray[np.float32]
-_Context: TypeAlias = tuple[Index, _Floats]
+type _Rows = NDArray[np.uint32]
+type _Floats = NDArray[np.float32]
+type _Context = tuple[Index, _Floats]
 
 @final
 class Index:

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Self, TypeAlias, final
+from typing import Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,14 +18,14 @@ __all__ = [
     "train_edges",
 ]
 
-_Table: TypeAlias = NDArray[np.float32]
-_Rows: TypeAlias = NDArray[np.uint32]
-_Codes: TypeAlias = NDArray[np.uint16]
-_Key: TypeAlias = Sequence[int]
-_Rule: TypeAlias = tuple[float, int, int, float | None]
-_AliasTable: TypeAlias = tuple[_Rows, _Table]
-_Visit: TypeAlias = tuple[_Rows, _AliasTable, _AliasTable, _AliasTable, Sequence[int], _Key]
-_Task: TypeAlias = tuple[_Table, _Table | None, Sequence[_Visit]]
+type _Table = NDArray[np.float32]
+type _Rows = NDArray[np.uint32]
+type _Codes = NDArray[np.uint16]
+type _Key = Sequence[int]
+type _Rule = tuple[float, int, int, float | None]
+type _AliasTable = tuple[_Rows, _Table]
+type _Visit = tuple[_Rows, _AliasTable, _AliasTable, _AliasTable, Sequence[int], _Key]
+type _Task = tuple[_Table, _Table | None, Sequence[_Visit]]
 
 SHARED: int
 

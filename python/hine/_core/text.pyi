@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Self, TypeAlias, final
+from typing import Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,8 @@ __all__ = [
     "split",
 ]
 
-_Codes: TypeAlias = NDArray[np.uint32]
-_Dialect: TypeAlias = tuple[str, str | None, int | None]
+type _Codes = NDArray[np.uint32]
+type _Dialect = tuple[str, str | None, int | None]
 
 @final
 class CellWriter:

@@ -1,4 +1,4 @@
-from typing import Any, Self, TypeAlias, final
+from typing import Any, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,8 +8,8 @@ from .graph import _Edges
 
 __all__ = ["Bonuses", "distances", "find_rules", "rank", "train"]
 
-_Floats: TypeAlias = NDArray[np.float32]
-_Model: TypeAlias = tuple[_Floats, _Floats, _Floats, str, int, Bonuses | None]
+type _Floats = NDArray[np.float32]
+type _Model = tuple[_Floats, _Floats, _Floats, str, int, Bonuses | None]
 
 @final
 class Bonuses:

@@ -1,7 +1,5 @@
 """Advice and warnings, in the language of whoever called: Python, or the command line."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shlex

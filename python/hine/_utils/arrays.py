@@ -1,23 +1,20 @@
 """Array types and the few operations on them that every layer needs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float32]
-Doubles: TypeAlias = NDArray[np.float64]
-Rows: TypeAlias = NDArray[np.uint32]
-Codes: TypeAlias = NDArray[np.uint16]
-Objects: TypeAlias = NDArray[np.object_]
-Mask: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.float32]
+type Doubles = NDArray[np.float64]
+type Rows = NDArray[np.uint32]
+type Codes = NDArray[np.uint16]
+type Objects = NDArray[np.object_]
+type Mask = NDArray[np.bool_]
 
-_Float = TypeVar("_Float", np.float32, np.float64)
 _CACHE_LINE = 64
 
 
@@ -69,7 +66,7 @@ def one_blas_thread() -> Iterator[None]:
         yield
 
 
-def scale_to_unit_length(table: NDArray[_Float]) -> NDArray[_Float]:
+def scale_to_unit_length[Float: (np.float32, np.float64)](table: NDArray[Float]) -> NDArray[Float]:
     """Scale each row in place to length 1, leaving rows of zeros alone, and return the table."""
     for rows in row_blocks(*table.shape):
         block = table[rows]
@@ -115,7 +112,9 @@ def scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return mixed
 
 
-def centred_units(table: NDArray[_Float], centre: NDArray[_Float] | None = None) -> NDArray[_Float]:
+def centred_units[Float: (np.float32, np.float64)](
+    table: NDArray[Float], centre: NDArray[Float] | None = None
+) -> NDArray[Float]:
     """Scale the rows to unit length, centre the columns, and scale the rows again, in place.
 
     The `centre` is by default the mean of the unit rows.

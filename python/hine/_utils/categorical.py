@@ -1,7 +1,5 @@
 """Columns held as codes into their distinct values, which is how ids and labels travel."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -79,7 +77,8 @@ class Categorical(NamedTuple):
     @property
     def cells(self) -> NDArray[Any]:
         """Each row's value."""
-        return self.values[self.codes]
+        cells: NDArray[Any] = self.values[self.codes]
+        return cells
 
     def renamed(self, values: Iterable[Hashable]) -> Categorical:
         """Return the column with new values, one for each old one. Equal ones merge."""

@@ -1,7 +1,5 @@
 """What people see: progress bars and tables."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Opening files with clear errors, and writing them whole or not at all."""
 
-from __future__ import annotations
-
 import gzip
 import os
 import platform
@@ -11,11 +9,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import IO, TypeAlias, cast
+from typing import IO, cast
 
 from hine.errors import InputError, OutputError
 
-PathLike: TypeAlias = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 _files_read: ContextVar[set[tuple[int, int]] | None] = ContextVar("files_read", default=None)
 

@@ -1,7 +1,5 @@
 """Stated limits, and the refusal of jobs that would not fit in memory."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -58,7 +56,7 @@ def _room_in_cgroups(memberships: Path, root: Path) -> Iterator[int]:
             try:
                 limit, usage = (int((folder / f).read_text()) for f in (limit_file, usage_file))
                 words = (folder / "memory.stat").read_text().split()
-            except (OSError, ValueError):  # The group is hidden, or its limit is "max".
+            except OSError, ValueError:  # The group is hidden, or its limit is "max".
                 continue
             counts = dict(zip(words[::2], words[1::2], strict=False))
             yield limit - usage + sum(int(counts.get(entry, 0)) for entry in cache_entries)

@@ -1,10 +1,9 @@
 """Parameters declared once, for the constructor, its documentation, validation and the CLI."""
 
-from __future__ import annotations
-
 import inspect
 import math
 import textwrap
+from annotationlib import Format, get_annotations
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -104,8 +103,9 @@ class Parameterised:
         parameters: dict[str, Parameter] = {}
         for base in reversed(cls.__bases__):
             parameters |= getattr(base, "parameters", {})
+        annotated = get_annotations(cls, format=Format.FORWARDREF)
         for name, value in list(vars(cls).items()):
-            is_plain = name in inspect.get_annotations(cls) and name == name.strip("_")
+            is_plain = name in annotated and name == name.strip("_")
             if isinstance(value, Parameter):
                 parameters[name] = value
                 setattr(cls, name, value.default)

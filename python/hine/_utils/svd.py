@@ -4,10 +4,8 @@ The work on long tables is done in Rust, because BLAS would add in an order that
 threads. LAPACK sees only small square matrices, on one thread.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +13,7 @@ from hine import _core
 from hine._utils.arrays import Doubles, Floats, aligned_zeros, one_blas_thread
 from hine._utils.display import progress
 
-Product: TypeAlias = Callable[[Floats, bool], Floats]
+type Product = Callable[[Floats, bool], Floats]
 """Returns the matrix times a table or, given True, its transpose times the table."""
 
 

@@ -1,7 +1,5 @@
 """Users' text, made safe to show."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 # The control characters, and the marks that reorder the text after them or end its line.

@@ -1,7 +1,5 @@
 """The ``hine`` command. Each module here that defines `command` is the subcommand of its name."""
 
-from __future__ import annotations
-
 import importlib
 import pkgutil
 from typing import Any

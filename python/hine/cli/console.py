@@ -1,7 +1,5 @@
 """What commands print. Users' text stays text, and redirected output is UTF-8."""
 
-from __future__ import annotations
-
 import io
 import sys
 import warnings

@@ -1,7 +1,5 @@
 """``hine demo``."""
 
-from __future__ import annotations
-
 import csv
 import time
 from collections import defaultdict

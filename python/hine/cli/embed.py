@@ -1,7 +1,5 @@
 """``hine embed``."""
 
-from __future__ import annotations
-
 import inspect
 from contextlib import ExitStack
 from functools import partial

@@ -1,7 +1,5 @@
 """Opening the models and vectors that commands are given."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click

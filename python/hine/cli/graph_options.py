@@ -1,7 +1,5 @@
 """The GRAPH argument, and the options that say how to read it."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """``hine info``."""
 
-from __future__ import annotations
-
 import json
 import warnings
 

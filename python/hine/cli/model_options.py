@@ -1,19 +1,15 @@
 """One option for each parameter of any method, made from the methods' own declarations."""
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from hine._utils.parameters import Parameter
 from hine.errors import ParameterError
 from hine.models import Estimator, method, methods
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def flag(name: str) -> str:
@@ -32,7 +28,7 @@ def parse_value(text: str) -> Any:
             return text
 
 
-def model_options(command: Command) -> Command:
+def model_options[Command: Callable[..., Any]](command: Command) -> Command:
     """Add the options. Each reaches `command` as a keyword, which is None unless it was given."""
     owners: dict[str, dict[str, Parameter]] = defaultdict(dict)
     for label, estimator in methods().items():

@@ -1,7 +1,5 @@
 """The options that say where vectors, tables and graphs go."""
 
-from __future__ import annotations
-
 import filecmp
 import sys
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """The files that commands are given, and the refusal to write over one of them."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click

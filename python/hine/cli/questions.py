@@ -1,7 +1,5 @@
 """What `hine similar` and `hine suggest` share: who asks, the limits, and where answers go."""
 
-from __future__ import annotations
-
 import functools
 import sys
 from collections.abc import Callable, Hashable, Sequence

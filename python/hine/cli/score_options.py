@@ -1,7 +1,5 @@
 """What `hine evaluate` and `hine compare` share: inputs, options and output."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

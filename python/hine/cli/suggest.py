@@ -1,7 +1,5 @@
 """``hine suggest``."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The backend of a fit on a Dask cluster. `hine.models.backend` says what each operation does."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cached_property, partial

@@ -1,7 +1,5 @@
 """HINE's chain on a cluster: the form of `hine.models.backend.GibbsChain` for shards."""
 
-from __future__ import annotations
-
 from functools import partial
 from operator import getitem
 from typing import Any

@@ -1,7 +1,5 @@
 """Graphs whose edges live on a cluster's workers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Sharing groups of linked nodes among shards, so that few edges join two shards."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

@@ -1,7 +1,5 @@
 """Vectors that the workers write themselves, as a folder of Parquet parts."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path

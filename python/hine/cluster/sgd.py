@@ -3,8 +3,6 @@
 A part's sources and buckets stay on one worker, and the rows of the targets travel.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from operator import attrgetter, getitem
 from typing import Any

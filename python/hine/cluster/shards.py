@@ -4,8 +4,6 @@ A *shard* is a set of nodes with their rows of the adjacency matrix. Its *halo* 
 then their neighbours in the other shards, shard by shard.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property

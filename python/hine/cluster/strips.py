@@ -1,7 +1,5 @@
 """Work on strips of a table's columns on a cluster: smoothing, and the passes in expectation."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 

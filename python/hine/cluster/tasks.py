@@ -1,14 +1,12 @@
 """Placing tasks on a cluster's workers, and waiting for them."""
 
-from __future__ import annotations
-
 import copyreg
 import pickle
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import fields, is_dataclass, replace
 from operator import getitem
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +14,7 @@ from hine._core import Csr, ThreadPool
 from hine.errors import MissingExtraError, ParameterError
 from hine.models.backend import Client
 
-Future: TypeAlias = Any
+type Future = Any
 
 
 def connect(address: str) -> Client:

@@ -1,7 +1,5 @@
 """Public datasets, downloaded once from pinned copies and checked against their checksums."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from hine._utils.files import PathLike

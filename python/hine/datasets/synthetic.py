@@ -1,7 +1,5 @@
 """A synthetic bibliography of any size, with known fields."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from hine._utils import limits

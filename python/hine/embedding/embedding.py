@@ -1,9 +1,7 @@
 """The `Embedding` class."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,7 +15,7 @@ from hine.errors import InputError
 from hine.graph.fingerprint import Fingerprint
 from hine.graph.nodes import HasNodes, Nodes
 
-Query: TypeAlias = Hashable | list[Hashable] | NDArray[Any]
+type Query = Hashable | list[Hashable] | NDArray[Any]
 
 
 class Embedding(HasNodes):

@@ -1,7 +1,5 @@
 """A map on which each group of points is an island of its own."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Maps of embeddings: which nodes to show, where to put them, and how to group them."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -72,7 +70,9 @@ def lay_out(vectors: Floats, seed: int = 0) -> Floats:
     count, random = len(vectors), np.random.default_rng(seed)
     order = random.permutation(count)  # So that the point some rows further on is a random one.
     reduced = _principal_components(vectors[order], random)
-    start = reduced[:, :2] / max(reduced[:, 0].std(), 1e-6) + random.normal(0, 0.01, (count, 2))
+    start = reduced[:, :2] / max(float(reduced[:, 0].std()), 1e-6) + random.normal(
+        0, 0.01, (count, 2)
+    )
     points = np.ascontiguousarray(start.T, np.float32) * 3
     if count > 3:
         everyone, depth = np.arange(count, dtype=np.uint32), min(_NEIGHBOURS + 1, count // 2)
@@ -86,7 +86,7 @@ def lay_out(vectors: Floats, seed: int = 0) -> Floats:
 def into_square(points: Floats) -> Floats:
     """Move and scale points to fill the square from -1 to 1."""
     centred: Floats = points - (points.min(axis=0) + points.max(axis=0)) / 2
-    return centred / np.float32(max(np.abs(centred).max(), 1e-6))
+    return centred / np.float32(max(float(np.abs(centred).max()), 1e-6))
 
 
 def _principal_components(vectors: Floats, random: np.random.Generator) -> Floats:

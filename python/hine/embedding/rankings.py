@@ -1,10 +1,8 @@
 """Results that are lists in Python and tables everywhere else."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Mapping
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -123,10 +121,7 @@ class Ranking(Tabular, list[tuple[Hashable, float]]):
         return format_table(["score", "type", "id", "name"], table)
 
 
-_Ranking = TypeVar("_Ranking", bound=Ranking)
-
-
-class Rankings(Tabular, list[_Ranking]):
+class Rankings[Answer: Ranking](Tabular, list[Answer]):
     """A list with a ranking for each node that asked, which prints as one table."""
 
     def columns(self) -> Mapping[str, NDArray[Any]]:

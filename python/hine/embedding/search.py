@@ -1,7 +1,5 @@
 """Search by cosine similarity."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

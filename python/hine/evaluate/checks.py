@@ -1,7 +1,5 @@
 """Checks on the models and vectors that the tasks are given."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from hine.embedding import Embedding

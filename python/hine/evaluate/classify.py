@@ -1,10 +1,8 @@
 """Node classification, by the protocol of section 4.3 of the HINE paper."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -21,7 +19,7 @@ from hine.graph.labels import Labels
 from hine.models import Estimator
 from hine.models.regression import fit_one_vs_rest
 
-Protocol: TypeAlias = Literal["threshold", "top-k"]
+type Protocol = Literal["threshold", "top-k"]
 PROTOCOLS = {
     "threshold": "the classifier is not told how many labels a test node has",
     "top-k": "the classifier is told how many labels each test node has, as in the literature",

@@ -1,7 +1,5 @@
 """Clustering: how well k-means on the vectors finds the labels."""
 
-from __future__ import annotations
-
 import warnings
 
 import numpy as np

@@ -1,11 +1,9 @@
 """Methods side by side, as in Tables 2 and 3 and Figure 2 of the HINE paper."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 from hine import models
 from hine._utils.display import format_table, progress
@@ -21,8 +19,8 @@ from hine.graph import Graph
 from hine.graph.labels import Labels
 from hine.models import Estimator
 
-Entry: TypeAlias = str | Estimator | Embedding
-Entries: TypeAlias = Entry | Iterable[Entry] | Mapping[str, Entry] | None
+type Entry = str | Estimator | Embedding
+type Entries = Entry | Iterable[Entry] | Mapping[str, Entry] | None
 
 
 @dataclass(repr=False)

@@ -1,7 +1,5 @@
 """Choosing the number of themes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import combinations
 

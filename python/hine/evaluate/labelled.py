@@ -1,9 +1,7 @@
 """Labels matched to nodes, and the features that classification and clustering share."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +13,7 @@ from hine.errors import InputError
 from hine.graph.labels import Labels, find_rows, indicators, match_labels, require_found
 from hine.graph.nodes import Nodes
 
-Missing: TypeAlias = Literal["error", "zeros", "drop"]
+type Missing = Literal["error", "zeros", "drop"]
 MISSING = ("error", "zeros", "drop")
 
 

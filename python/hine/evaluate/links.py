@@ -1,7 +1,5 @@
 """Link prediction: finding held-out links among all candidates, and telling them from non-edges."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 
@@ -201,7 +199,8 @@ def _end_rows(embedding: Embedding, pairs: Graph, missing: Missing) -> NDArray[n
     if missing == "error" or (rows < 0).all():
         advice = "check the ids, or set missing to 'zeros'"
         require_found(rows[used], pairs.ids[used], "nodes of the test pairs have no vector", advice)
-    return rows[ends]
+    found: NDArray[np.int64] = rows[ends]
+    return found
 
 
 def _similarities(

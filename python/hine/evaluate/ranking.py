@@ -1,7 +1,5 @@
 """Filtered ranking of test triples: MRR and Hits@k."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress

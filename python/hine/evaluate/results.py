@@ -1,12 +1,10 @@
 """Scores as a table that prints, and that saves as CSV or JSON."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +14,7 @@ from hine._utils.text import as_plain_text
 from hine.errors import OutputError, ParameterError
 from hine.io.table.writing import csv_lines
 
-Row: TypeAlias = dict[str, Any]
+type Row = dict[str, Any]
 HEADINGS = {
     "micro_f1": "Micro-F1",
     "macro_f1": "Macro-F1",

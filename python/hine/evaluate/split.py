@@ -1,7 +1,5 @@
 """Holding links out of a graph, and drawing non-edges to set against them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Recall@k and NDCG@k: how many held-out links are among a node's top k of all candidates."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any

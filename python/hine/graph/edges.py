@@ -1,9 +1,7 @@
 """Checks on the columns of a graph's edges, and the defaults for what they leave out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +12,7 @@ from hine._utils.arrays import Codes, Doubles, Floats, Rows, row_blocks
 from hine.errors import InputError
 from hine.graph.nodes import Nodes
 
-Edges: TypeAlias = tuple[Rows, Rows, Codes, Doubles | None]
+type Edges = tuple[Rows, Rows, Codes, Doubles | None]
 """The sources, the targets, the relations' codes, and the weights unless all are 1."""
 
 

@@ -1,7 +1,5 @@
 """Features of nodes: word counts, text embeddings, or any other numbers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """A fingerprint of a graph's edges, which tells whether many given edges are among them."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,11 +1,9 @@
 """The `Graph` class. Its ways in and out call `hine.io`, which they import when first used."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,8 +20,8 @@ from hine.graph.nodes import HasNodes, Nodes
 from hine.graph.report import ReadReport
 
 # All relations, none, the named ones, or (None) those that the input says are directed.
-Directed: TypeAlias = bool | Iterable[str] | None
-Columns: TypeAlias = str | Iterable[str] | Mapping[str, str]
+type Directed = bool | Iterable[str] | None
+type Columns = str | Iterable[str] | Mapping[str, str]
 
 
 class Graph(HasNodes):

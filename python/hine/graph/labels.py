@@ -1,9 +1,7 @@
 """Labels as users give them, matched to nodes."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +14,7 @@ from hine.errors import InputError
 from hine.graph.nodes import Nodes
 from hine.graph.report import look_alikes
 
-Labels: TypeAlias = Mapping[Any, Any]
+type Labels = Mapping[Any, Any]
 
 
 def find_rows(nodes: Nodes, wanted: Iterable[Hashable]) -> NDArray[np.int64]:

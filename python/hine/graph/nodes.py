@@ -1,7 +1,5 @@
 """The nodes of a graph or an embedding: their ids, types and names, and look-up by any of them."""
 
-from __future__ import annotations
-
 import heapq
 import operator
 from collections import Counter

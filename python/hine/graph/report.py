@@ -1,7 +1,5 @@
 """The account of how a graph was made from its input."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from unicodedata import normalize

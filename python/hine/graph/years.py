@@ -1,7 +1,5 @@
 """Node types whose nodes are years or dates."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """Files of node features."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import IO, Any
 

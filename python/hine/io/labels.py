@@ -1,7 +1,5 @@
 """Reading the labels of nodes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 

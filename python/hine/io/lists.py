@@ -1,7 +1,5 @@
 """Files that list nodes, or pairs of nodes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

@@ -3,8 +3,6 @@
 A file holds data and never code, so opening one cannot run anything.
 """
 
-from __future__ import annotations
-
 import json
 import zlib
 from collections.abc import Mapping
@@ -79,7 +77,7 @@ def read_model_file(path: PathLike, *, mapped: bool = False) -> dict[str, Any]:
             raise ValueError("its checksum is wrong")
         content = dict(_Unpacker(arrays).unpack(json.loads(arrays[_DESCRIPTION].tobytes())))
         return _migrated(content, header["format_version"])
-    except (ModelFileError, TooLargeError):
+    except ModelFileError, TooLargeError:
         raise
     except OSError as error:
         raise ModelFileError(f"cannot read {path}: {error}") from error

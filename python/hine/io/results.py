@@ -1,10 +1,8 @@
 """Tables of results as CSV or Parquet files."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 from numpy.typing import NDArray
 
@@ -12,7 +10,7 @@ from hine._utils.files import PathLike, check_writable, suffix_of, write_bytes
 from hine.errors import OutputError
 from hine.io.table.writing import csv_lines
 
-Parts: TypeAlias = Iterable[Mapping[str, NDArray[Any]]]
+type Parts = Iterable[Mapping[str, NDArray[Any]]]
 """Consecutive parts of one table, so that it need never be in memory whole."""
 
 

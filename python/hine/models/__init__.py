@@ -1,7 +1,5 @@
 """The methods. `methods` finds each public, concrete `Estimator` in the modules listed here."""
 
-from __future__ import annotations
-
 import importlib
 import inspect
 from functools import cache

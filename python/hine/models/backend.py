@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,8 +30,7 @@ if TYPE_CHECKING:
     from hine.models.skipgram.passes import Order, Round
     from hine.models.smoothing import Smoothing
 
-Table = TypeVar("Table")
-Client: TypeAlias = Any
+type Client = Any
 """A `dask.distributed.Client`."""
 
 open_cluster: Callable[[Client, int | None, PathLike | None], AbstractContextManager[Backend[Any]]]
@@ -60,10 +59,10 @@ class DistributedGraph(ABC):
     def relation_totals(self, node_factors: Floats | None = None) -> tuple[Doubles, Doubles]: ...
 
 
-AnyGraph: TypeAlias = Graph | DistributedGraph
+type AnyGraph = Graph | DistributedGraph
 
 
-class Backend(Protocol[Table]):
+class Backend[Table](Protocol):
     """Whole-array operations on a graph and on tables of its nodes."""
 
     pool: ThreadPool
@@ -145,7 +144,7 @@ class Backend(Protocol[Table]):
         """
 
 
-class GibbsChain(Protocol[Table]):
+class GibbsChain[Table](Protocol):
     """The variables of HINE's sampler: θ for each node, and z for each token."""
 
     theta: Table
@@ -168,7 +167,7 @@ class GibbsChain(Protocol[Table]):
         """Carry on from a `state`."""
 
 
-class EdgeSgd(Protocol[Table]):
+class EdgeSgd[Table](Protocol):
     """A graph's edges in buckets, and the vectors that are trained on them."""
 
     masses: Doubles

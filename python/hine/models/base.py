@@ -1,7 +1,5 @@
 """What every method shares: common parameters, the frame of a fit, and saving."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

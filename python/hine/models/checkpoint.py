@@ -1,7 +1,5 @@
 """Checkpoints, from which a killed fit resumes and ends with the same bytes."""
 
-from __future__ import annotations
-
 import time
 import zlib
 from collections.abc import Iterator, Mapping

@@ -88,7 +88,8 @@ class LocalBackend(ExitStack):
         return table
 
     def take(self, table: Floats, nodes: NDArray[np.integer]) -> Floats:
-        return np.asarray(table).take(nodes, axis=0)
+        rows: Floats = np.asarray(table).take(nodes, axis=0)
+        return rows
 
     def map(self, function: Callable[..., Any], *tables: Any) -> Any:
         return function(self.pool, *tables)

@@ -5,8 +5,6 @@ weights, and by its method, Newton steps solved by conjugate gradients. LIBLINEA
 a time. Here classes are the columns of matrix products, which is many times faster.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from hine._utils.arrays import Doubles, Floats, Mask

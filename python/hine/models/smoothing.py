@@ -4,8 +4,6 @@ The kernel works on *strips*, a few columns of a table packed into whole cache l
 own memory does not grow with the table's width.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Edge weights made comparable across relations, and the adjacency matrix that they give."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from numbers import Real
 

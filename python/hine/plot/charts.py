@@ -1,7 +1,5 @@
 """Line and dot charts: a fit's convergence, and a comparison of methods."""
 
-from __future__ import annotations
-
 import itertools
 
 from matplotlib.axes import Axes

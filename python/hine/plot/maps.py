@@ -1,7 +1,5 @@
 """The 2-D map."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Hashable, Iterable
 

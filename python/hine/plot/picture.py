@@ -1,7 +1,5 @@
 """The figure that every plot returns, and the look that they share."""
 
-from __future__ import annotations
-
 import io
 from pathlib import Path
 from typing import Any

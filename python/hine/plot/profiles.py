@@ -1,7 +1,5 @@
 """HINE's dimensions, and a node's place among them, as bar charts."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The data behind the page, as plain values. A node is its place in the sample."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Iterable
 from typing import Any

@@ -1,7 +1,5 @@
 """Joins the page's source files and its data into one HTML file."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import html

@@ -1,7 +1,5 @@
 """Rankings that can say why."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property

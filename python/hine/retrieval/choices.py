@@ -1,7 +1,5 @@
 """The nodes that a user names as askers, as candidates, or as pairs to leave out."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any

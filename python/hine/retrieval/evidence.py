@@ -1,7 +1,5 @@
 """Evidence: the concrete paths behind an answer, in words."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence

@@ -1,7 +1,5 @@
 """A network with more nodes and edges."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import compress
 from typing import Any
@@ -65,7 +63,9 @@ def grown_nodes(
     keys, is_qualified = np.r_[old.keys, own.keys[is_new]], old.ids is not old.keys
     nodes = Nodes(keys, codes, names, type_names=type_names, distinct=is_qualified)
     if is_qualified:
-        nodes.ids = np.r_[old.ids, as_objects(map("{}:{}".format, types[is_new], own.keys[is_new]))]
+        nodes.ids = np.r_[
+            old.ids, as_objects(map("{}:{}".format, types[is_new], own.keys[is_new], strict=True))
+        ]
     for name, values in old.attributes.items():
         nodes.attributes[name] = np.r_[
             values, own.attributes.get(name, np.full(len(own), np.nan))[is_new]

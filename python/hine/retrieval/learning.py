@@ -1,7 +1,5 @@
 """Learning a ranker from the graph itself: hide some links, and see which signals find them."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Likely links: suggestions and scores from a ranker that is learned for each relation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """Low-rank factors of one relation: alternating least squares for implicit feedback."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

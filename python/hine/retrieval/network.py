@@ -1,11 +1,9 @@
 """The edges that a model was fitted on, indexed for following paths."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +17,7 @@ from hine.graph import Graph
 from hine.graph.edges import find_relations
 from hine.graph.nodes import Nodes
 
-Path: TypeAlias = tuple[int, ...]
+type Path = tuple[int, ...]
 """Steps. Step 2r follows relation r, step 2r + 1 a directed one backwards, and `ANY` every one."""
 
 

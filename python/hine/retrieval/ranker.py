@@ -1,7 +1,5 @@
 """What was learned about one relation."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any

@@ -1,7 +1,5 @@
 """Similar nodes: those with the same rare neighbours, and with vectors that point the same way."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from typing import Any

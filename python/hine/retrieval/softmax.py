@@ -1,7 +1,5 @@
 """A softmax over each asker's candidates, fitted by Newton's method."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

@@ -1,7 +1,5 @@
 """Relations and node types as English, whatever their names."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 

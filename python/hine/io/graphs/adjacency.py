@@ -1,7 +1,5 @@
 """DeepWalk's two formats: adjacency lists, and MATLAB files of sparse matrices."""
 
-from __future__ import annotations
-
 import io
 import re
 import sys

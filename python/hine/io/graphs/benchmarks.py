@@ -1,7 +1,5 @@
 """The folders of three families of benchmarks: HGB and HNE, OpenKE, and LINQS."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 
@@ -66,7 +64,7 @@ def _hgb_features(scan: Scan, types: Categorical, attributes: Categorical) -> li
             matrix = np.loadtxt(lines, np.float32, delimiter=",", ndmin=2)
         except ValueError as error:
             cause = f"the attributes of this type must be equally many numbers ({error})"
-            raise scan.error(rows[0], cause) from None
+            raise scan.error(int(rows[0]), cause) from None
         blocks.append(Features.of(matrix, rows))
     return blocks
 

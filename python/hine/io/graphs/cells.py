@@ -1,7 +1,5 @@
 """What the cells of a table of records hold: ids, lists, numbers, dates and words."""
 
-from __future__ import annotations
-
 import ast
 import re
 import unicodedata
@@ -95,7 +93,7 @@ def as_numbers(cells: list[Any], decimal: str | None, table: Table, column: str)
     for row, cell in enumerate(cells):
         try:
             numbers.append(number(cell))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             cause = f"{as_text(cell)[:60]!r} is neither a number nor a date such as 2024-12-31"
             raise InputError(f"{table.title}, record {row + 1}, column {column}: {cause}") from None
     try:

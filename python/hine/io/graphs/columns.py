@@ -4,8 +4,6 @@ Every file format and every converter ends here, so they all follow one rule: no
 node table's order, then in order of first appearance in the edges, source before target.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 

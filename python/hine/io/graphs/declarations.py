@@ -1,7 +1,5 @@
 """What the comments above an edge list declare: KONECT's, Matrix Market's and SNAP's."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 

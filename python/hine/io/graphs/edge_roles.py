@@ -1,7 +1,5 @@
 """The roles of an edge table's columns, by the rule of `hine.io.table.roles`."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

@@ -1,7 +1,5 @@
 """One table of edges, from a file or from memory."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Sequence
@@ -180,7 +178,7 @@ def _is_counts(cells: list[str], sources: Categorical, targets: Categorical) -> 
         return False
     below = np.zeros(len(sources.values), bool)
     below[sources.codes[1:]] = below[targets.codes[1:]] = True
-    return int(cells[0]) >= below.sum() > 0 and not below[targets.codes[0]]
+    return int(cells[0]) >= int(below.sum()) > 0 and not below[targets.codes[0]]
 
 
 def _refuse_second_header(cells: Cells, table: Table, found: dict[str, int]) -> None:
@@ -219,7 +217,7 @@ def _parse_attributes(cells: Cells, column: Categorical, text: str) -> tuple[flo
             return float(simple[1]), ""
         given: Any = ast.literal_eval(_NUMPY_REPR.sub(r"\1", text))
         return float(given.get("weight", 1)), str(given.get("relation", given.get("type", "")))
-    except (AttributeError, OverflowError, RecursionError, SyntaxError, TypeError, ValueError):
+    except AttributeError, OverflowError, RecursionError, SyntaxError, TypeError, ValueError:
         cause = f"{text[:60]!r} is not a dictionary with a finite weight; does an id hold a space?"
         raise cells.error(column.first_row(text) or 0, cause) from None
 
@@ -231,4 +229,5 @@ def _directions(flags: Categorical, cells: Cells) -> Mask:
         word = flags.values[meanings.index(None)]
         cause = f"{word!r} does not say whether the edge is directed: use true or false"
         raise cells.error(flags.first_row(word) or 0, cause)
-    return np.array(meanings, bool)[flags.codes]
+    directed: Mask = np.array(meanings, bool)[flags.codes]
+    return directed

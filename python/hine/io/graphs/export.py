@@ -1,7 +1,5 @@
 """A graph as an edge table and a node table."""
 
-from __future__ import annotations
-
 from contextlib import ExitStack
 from typing import IO, Any
 

@@ -1,11 +1,9 @@
 """Which files of a folder hold a graph."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from hine._utils.files import suffix_of
 from hine.errors import InputError
@@ -21,7 +19,7 @@ class File(NamedTuple):
     constants: Mapping[str, str | None] = {}
 
 
-Files: TypeAlias = list[File]
+type Files = list[File]
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".edges", ".edgelist", *ARROW_SUFFIXES)
 _GRAPH_SUFFIXES = (*_TABLE_SUFFIXES, ".adjlist", ".mat", ".mtx", ".cites")

@@ -3,8 +3,6 @@
 SciPy's reader can crash the interpreter on a damaged file, so it runs in a process of its own.
 """
 
-from __future__ import annotations
-
 import io
 import sys
 
@@ -17,7 +15,7 @@ def _convert(name: str) -> None:
     from scipy.io import matlab
 
     try:
-        variables = matlab.loadmat(io.BytesIO(sys.stdin.buffer.read()))  # type: ignore[arg-type]
+        variables = matlab.loadmat(io.BytesIO(sys.stdin.buffer.read()))
     except NotImplementedError:
         sys.exit("it is in MATLAB's version 7.3, so save it with -v7")
     if name not in variables:

@@ -1,10 +1,8 @@
 """Edges between numbered nodes: sparse matrices, and PyTorch Geometric's graphs."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,9 +16,9 @@ from hine.graph.nodes import DEFAULT_TYPE, Nodes
 from hine.io.graphs.columns import Assembly, split_relation
 from hine.io.table.values import flat, texts_of, weights_of
 
-Ids: TypeAlias = Iterable[Hashable] | Mapping[str, Iterable[Hashable]] | None
+type Ids = Iterable[Hashable] | Mapping[str, Iterable[Hashable]] | None
 # The relation, the two types, the rows within each type, and the weights.
-_Block: TypeAlias = tuple[str | None, str, str, NDArray[Any], NDArray[Any], NDArray[Any]]
+type _Block = tuple[str | None, str, str, NDArray[Any], NDArray[Any], NDArray[Any]]
 
 
 def from_matrices(matrices: Any, ids: Ids = None) -> Assembly:

@@ -1,7 +1,5 @@
 """Graphs from what is in memory: tables of edges, sequences, and other graphs."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A table of nodes, from a file or from memory."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial

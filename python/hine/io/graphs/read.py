@@ -1,7 +1,5 @@
 """`read_graph`: finds the files and their format, and joins what their readers return."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping

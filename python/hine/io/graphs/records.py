@@ -1,7 +1,5 @@
 """A typed graph from one table of records: a node for each row, linked to the values in it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What the user asked of one call to a reader of graphs."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Edges and nodes from Python sequences, NumPy arrays and tensors."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 

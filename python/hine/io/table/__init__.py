@@ -1,7 +1,5 @@
 """Tables, whether delimited text, Parquet, JSON Lines or dataframes, behind one interface."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

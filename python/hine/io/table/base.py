@@ -1,7 +1,5 @@
 """What every kind of table offers a reader."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

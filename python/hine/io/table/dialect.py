@@ -1,15 +1,13 @@
 """Which delimiter and quotes a table uses, judged from its first rows."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from hine import _core
 from hine.errors import ParameterError
 
-HeaderTest: TypeAlias = Callable[[Sequence[str]], bool]
+type HeaderTest = Callable[[Sequence[str]], bool]
 
 COMMENT_MARKS = ("#", "%")
 DOUBLE_COLON = "\x1f"

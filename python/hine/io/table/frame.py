@@ -1,11 +1,9 @@
 """Tables in memory, in Parquet and in JSON Lines, whose columns are fetched when needed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +19,7 @@ from hine.io.table import values
 from hine.io.table.base import Cells, Table
 
 # An Arrow chunked array, or a NumPy array for whatever Arrow cannot hold.
-Column: TypeAlias = Any
+type Column = Any
 
 PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 ARROW_SUFFIXES = (*PARQUET_SUFFIXES, ".jsonl", ".ndjson")
@@ -198,14 +196,14 @@ def open_arrow_file(
                 return _decoded(cells)
 
             yield FrameTable(names, head, column, report, path)
-    except (HineError, MemoryError):
+    except HineError, MemoryError:
         raise
     except (OverflowError, ValueError, pyarrow.ArrowException) as error:
         kind = "Parquet" if is_parquet else "JSON Lines"
         raise InputError(f"cannot read {path} as {kind}: {error}") from error
 
 
-_Opened: TypeAlias = tuple[list[str], int, list[list[Any]], Callable[[str], Column]]
+type _Opened = tuple[list[str], int, list[list[Any]], Callable[[str], Column]]
 
 
 def _parquet(stream: Any, path: PathLike) -> _Opened:

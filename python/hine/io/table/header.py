@@ -1,7 +1,5 @@
 """The one rule that tells a text file's header from its data, for every kind of table."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

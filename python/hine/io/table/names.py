@@ -1,7 +1,5 @@
 """What the names of columns mean."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

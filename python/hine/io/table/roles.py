@@ -5,10 +5,7 @@ Only where a single reading fits does it go by place. Otherwise the table is ref
 columns and the options that settle it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
-from typing import TypeAlias
 
 from hine._utils.advice import spell
 from hine._utils.text import listed
@@ -17,7 +14,7 @@ from hine.io.table.base import Table
 from hine.io.table.dialect import is_number
 from hine.io.table.names import ROLE_NAMES, ROW_NUMBERS, plain
 
-Chosen: TypeAlias = Mapping[str, Hashable]
+type Chosen = Mapping[str, Hashable]
 """The user's column for some roles, by name or by number from 1. None stands for no column."""
 
 EDGE_ROLES = ("source", "target", "relation", "weight", "source_type", "target_type", "directed")

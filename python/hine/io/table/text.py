@@ -1,7 +1,5 @@
 """A delimited table: where it starts, what its columns are called, and its decimal mark."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

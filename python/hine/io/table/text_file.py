@@ -1,7 +1,5 @@
 """A text file that is looked at, and then streamed once through the tokenizer."""
 
-from __future__ import annotations
-
 import codecs
 import io
 import os

@@ -1,7 +1,5 @@
 """Columns of Python objects and NumPy arrays, as ids, text and numbers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Cells that read back exactly, and that a spreadsheet shows as text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 

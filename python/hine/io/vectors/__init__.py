@@ -1,7 +1,5 @@
 """Files of vectors. Each format is a way to check, write and read nodes with their rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path

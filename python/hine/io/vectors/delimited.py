@@ -1,7 +1,5 @@
 """Vectors in CSV and TSV files, and the TensorBoard projector's pair of TSV files."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

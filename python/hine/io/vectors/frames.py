@@ -1,7 +1,5 @@
 """Vectors in any table, and in Parquet files."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

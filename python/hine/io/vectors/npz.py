@@ -1,7 +1,5 @@
 """NumPy's archive: ``ids`` and ``vectors``, and ``about`` as JSON if nodes have types or names."""
 
-from __future__ import annotations
-
 import json
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Vectors as lines of text, for every format that has them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import IO
 

@@ -1,7 +1,5 @@
 """word2vec's text and binary formats: a line of count and width, then each id and its floats."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a classifier sees of a node: its vector, its features, and each of its relations apart."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """From a node's features to a few helper nodes: its words, and its nearest codewords."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -97,7 +95,7 @@ class Codebook:
         if self.width > _NARROW:
             table = (table - self.scales[0]) / self.scales[1]
             return np.where(table == table, table.clip(-5, 5), np.float32(0))
-        return np.stack([*map(_normal_scores, table.T, self.scales.T)], axis=1)
+        return np.stack([*map(_normal_scores, table.T, self.scales.T, strict=True)], axis=1)
 
     def reduce(self, pool: ThreadPool, matrix: Any) -> Floats:
         """Return centred rows of at most `WIDTH` numbers."""

@@ -1,7 +1,5 @@
 """Dimensions as people read them: their top nodes, a name and a coherence."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property

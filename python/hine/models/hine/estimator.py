@@ -1,7 +1,5 @@
 """The `HINE` estimator: its parameters and its fit."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Mapping
 from copy import copy
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Answers to "why", as sums over dimensions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from hine.graph.nodes import Nodes
 if TYPE_CHECKING:
     from hine.models.hine.estimator import HINE
 
-Anchors: TypeAlias = Mapping[str, Iterable[Hashable]]
+type Anchors = Mapping[str, Iterable[Hashable]]
 
 ANCHOR_STRENGTH = 10.0
 """An anchor's prior for its dimension, as a multiple of its own tokens' weight."""

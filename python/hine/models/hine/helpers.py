@@ -1,7 +1,5 @@
 """Features as helper nodes. They join the graph for a fit, so the kernels need not know of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Spherical k-means on a weighted sample of nodes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
@@ -104,7 +102,8 @@ def _spread_centres(
     columns = np.ascontiguousarray(sample.T)
 
     def distances(points: Floats) -> Floats:
-        return np.maximum(1 - points @ columns, np.float32(1e-6))
+        cosines: Floats = points @ columns
+        return (1 - cosines).clip(np.float32(1e-6))
 
     nearest = distances(centres[:fixed]).min(axis=0, initial=2)
     for index in range(fixed, len(centres)):

@@ -5,8 +5,6 @@ logistic regression on its vector, and the cosine with the class's centre. How m
 counts is learned on labels that the classifiers have not seen, which also calibrates the chances.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any

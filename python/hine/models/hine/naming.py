@@ -1,7 +1,5 @@
 """Names that say what a dimension is about."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from functools import cache

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from copy import copy
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -26,7 +26,6 @@ from hine.retrieval.network import Network
 if TYPE_CHECKING:
     from hine.models.hine.estimator import HINE
 
-Model = TypeVar("Model", bound="HINE")
 _SHARPENING = 0.2
 """How much a neighbour's θ counts for a new node, beside its vector."""
 
@@ -107,7 +106,7 @@ class NewNodes:
         """Return the new nodes with their vectors."""
         return Embedding(self.graph.nodes.take(self.rows < 0), self.place()[0])
 
-    def added_to(self, model: Model, network: Network) -> Model:
+    def added_to[Model: HINE](self, model: Model, network: Network) -> Model:
         """Return a copy of the model with the new nodes, and with all the graph's edges."""
         (vectors, theta), grown, is_new = self.place(), copy(model), self.rows < 0
         rows = np.where(is_new, len(model.embedding_) + np.cumsum(is_new) - 1, self.rows).astype(

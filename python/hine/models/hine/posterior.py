@@ -6,7 +6,7 @@ import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Generic
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from hine._utils.arrays import Codes, Doubles, Floats, Rows, in_parallel, row_bl
 from hine._utils.display import progress
 from hine._utils.sparse import densify, with_empty_rows
 from hine.graph.nodes import Nodes
-from hine.models.backend import Backend, Table
+from hine.models.backend import Backend
 from hine.models.checkpoint import Checkpoint
 from hine.models.hine import starts
 from hine.models.hine.guidance import NO_CLASS, Guidance
@@ -35,7 +35,7 @@ _LEAST_MEMBERSHIP = 0.1
 
 
 @dataclass
-class Posterior(Generic[Table]):
+class Posterior[Table]:
     """What sampling learned."""
 
     theta: Table
@@ -49,7 +49,7 @@ class Posterior(Generic[Table]):
     history: dict[str, list[float]]
 
 
-def sample_posterior(
+def sample_posterior[Table](
     backend: Backend[Table],
     settings: HINE,
     nodes: Nodes,
@@ -105,7 +105,7 @@ def _type_classes(nodes: Nodes, supervision: str) -> tuple[Codes, list[str]]:
     return classes[nodes.type_codes], [nodes.type_names[code] for code in kept]
 
 
-def _start(
+def _start[Table](
     backend: Backend[Table],
     settings: HINE,
     classes: int,

@@ -1,17 +1,15 @@
 """The Gibbs sampler's outer loop: θ (Eq. 8) and z (Eq. 9) in Rust, then η (Eq. 10) here."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hine import _core
 from hine._utils.arrays import Floats
-from hine.models.backend import GibbsChain, Table
+from hine.models.backend import GibbsChain
 
 PRIOR_TOKENS = 3.0
 """In a balanced chain, the neighbours' prior weighs as much as this many of a node's tokens."""
@@ -19,7 +17,7 @@ _SMALL_SHARE, _LARGEST_BOOST = 0.25, 10
 _LEAST_AVERAGED = 5
 """The fewest sweeps in the mean when `tol` ends a run early."""
 
-ThetaSums: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64], int, int]
+type ThetaSums = tuple[NDArray[np.int64], NDArray[np.int64], int, int]
 """In fixed point, each dimension's weight and Eq. 10's gradient. Then the numbers of nodes whose
 class is the likeliest, and of nodes that have a class."""
 
@@ -47,7 +45,7 @@ def fixed_point_unit(total_weight: float) -> float:
 
 
 @dataclass
-class Sampler(Generic[Table]):
+class Sampler[Table]:
     """A run of the chain.
 
     Attributes

@@ -1,7 +1,5 @@
 """Where the chain starts. From random dimensions it freezes into scattered groups."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 
@@ -12,7 +10,7 @@ from hine import _core
 from hine._core import Csr, ThreadPool
 from hine._utils.arrays import Doubles, Floats, Mask, Rows, aligned_zeros, scale_to_unit_length
 from hine._utils.sparse import densify
-from hine.models.backend import Backend, Table
+from hine.models.backend import Backend
 from hine.models.hine.kmeans import consensus_centres, k_means, nearest_centres
 from hine.models.hine.vectors import Sample, centred_log_ratios
 from hine.models.skipgram.corpus import brief_deepwalk
@@ -32,7 +30,7 @@ FIRST_SETTLING = SETTLING._replace(steps=2)
 SAMPLE, SAMPLE_PER_CLUSTER = 16_384, 32
 
 
-def first_theta(
+def first_theta[Table](
     backend: Backend[Table],
     start: str,
     dim: int,
@@ -61,7 +59,7 @@ def sample_for(dim: int, strengths: Doubles, random: np.random.Generator) -> Sam
     return Sample.draw(strengths, max(SAMPLE, SAMPLE_PER_CLUSTER * dim), random)
 
 
-def landmark_vectors(
+def landmark_vectors[Table](
     backend: Backend[Table], strengths: Doubles, sample: Sample, random: np.random.Generator
 ) -> Table:
     """Describe each node by how near it lies to groups of random landmarks, then to clusters."""
@@ -89,14 +87,14 @@ def landmark_vectors(
     return nearness(groups, np.sign(marks), SETTLING)
 
 
-def continued_theta(backend: Backend[Table], earlier: Csr) -> Table:
+def continued_theta[Table](backend: Backend[Table], earlier: Csr) -> Table:
     """Return θ before the first sweep, given an earlier model's rows, empty for the new nodes."""
     known = backend.distribute(earlier)
     nearby = backend.smooth(backend.map(_dense, known), earlier.shape[1], SPREADING)
     return backend.map(_known_or_nearby, nearby, known)
 
 
-def _deepwalk_vectors(backend: Backend[Table], sample: Sample, seed: int) -> Table:
+def _deepwalk_vectors[Table](backend: Backend[Table], sample: Sample, seed: int) -> Table:
     """Describe each node by a brief DeepWalk."""
     table = brief_deepwalk(backend.pool, backend.matrix("start='deepwalk'"), WIDTH, seed)
     scale_to_unit_length(table)
@@ -104,16 +102,16 @@ def _deepwalk_vectors(backend: Backend[Table], sample: Sample, seed: int) -> Tab
     return backend.smooth(backend.distribute(table), WIDTH, SETTLING)
 
 
-def _units(backend: Backend[Table], vectors: Table, nodes: NDArray[np.integer]) -> Floats:
+def _units[Table](backend: Backend[Table], vectors: Table, nodes: NDArray[np.integer]) -> Floats:
     return scale_to_unit_length(backend.take(vectors, nodes))
 
 
-def _clusters(backend: Backend[Table], vectors: Table, centres: Floats) -> Rows:
+def _clusters[Table](backend: Backend[Table], vectors: Table, centres: Floats) -> Rows:
     nearest = backend.map(partial(nearest_centres, centres=centres), vectors)
     return np.asarray(backend.collect(nearest))
 
 
-def _memberships(
+def _memberships[Table](
     backend: Backend[Table], columns: Rows, values: Floats | Mask, width: int
 ) -> Table:
     """Return a sparse table with one entry in each row."""

@@ -1,9 +1,6 @@
 """Dimensions as themes: who belongs to which, who to none, and how each has fared over time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +17,7 @@ from hine.graph.years import year_types, years_of
 from hine.models.hine.dimensions import Components
 from hine.retrieval.network import Network
 
-Types: TypeAlias = str | Iterable[str] | None
+type Types = str | Iterable[str] | None
 
 _MOST_PERIODS, _MOST_COPIES = 60, 10
 _FEWEST_EDGES = 5

@@ -1,7 +1,5 @@
 """From a graph to its tokens: the entries of A + Aᵀ, after the weights are normalised."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """From memberships to vectors."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
@@ -21,7 +19,7 @@ from hine._utils.arrays import (
     scramble,
 )
 from hine._utils.svd import principal_axes
-from hine.models.backend import Backend, Table
+from hine.models.backend import Backend
 from hine.models.smoothing import Smoothing
 
 CONTRAST = 100
@@ -60,13 +58,13 @@ class Sample:
         nodes, counts = np.unique(drawn, return_counts=True)
         return cls(nodes, (counts / size).astype(np.float32))
 
-    def mean(self, rows: Floats) -> Floats:
+    def mean(self, rows: Floats | Doubles) -> Floats:
         """Return the weighted mean of the drawn nodes' `rows`."""
         mean: Floats = np.einsum("i,ij->j", self.shares, rows)
         return mean
 
 
-def centred_log_ratios(
+def centred_log_ratios[Table](
     backend: Backend[Table],
     shares: Table,
     means: Doubles,
@@ -88,7 +86,7 @@ def centred_log_ratios(
     return backend.smooth(table, len(means), after)
 
 
-def vectors_of(
+def vectors_of[Table](
     backend: Backend[Table], theta: Table, means: Doubles, strengths: Doubles, steps: int, seed: int
 ) -> Table:
     """Return unit vectors for dense θ, which is used up. `means` has each dimension's share."""
@@ -118,7 +116,7 @@ def vectors_of(
     return backend.update(partial(_mark, used=means > 0, seed=seed), table, *marks)
 
 
-def _strays(
+def _strays[Table](
     backend: Backend[Table], theta: Table, strengths: Doubles
 ) -> tuple[Rows, Floats] | None:
     """Return each node's component, and how far that is a small one with no dimension of its own.

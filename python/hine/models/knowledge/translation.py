@@ -1,11 +1,9 @@
 """TransE, TransH, TransR and PTransE: models in which a relation moves its head to its tail."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +19,10 @@ from hine.graph import Graph, require_graph
 from hine.graph.nodes import Nodes
 from hine.models.base import Estimator, saved
 
-Triples: TypeAlias = tuple[Rows, Rows, Codes]
+type Triples = tuple[Rows, Rows, Codes]
 """The rows of the heads, of the tails and of the relations."""
 
-Scorer: TypeAlias = tuple[Floats, Floats, Floats, str, int, _core.translate.Bonuses | None]
+type Scorer = tuple[Floats, Floats, Floats, str, int, _core.translate.Bonuses | None]
 """A model as the core takes it: entities, relations, projections, their kind, norm and bonuses."""
 
 

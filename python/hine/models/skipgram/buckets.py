@@ -3,10 +3,8 @@
 The functions here are also the tasks of a cluster.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from typing import Any, Generic, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +12,10 @@ from numpy.typing import NDArray
 from hine import _core
 from hine._core import Csr, ThreadPool
 from hine._utils.arrays import Doubles, Floats, Mask, Rows, aligned_zeros
-from hine.models.backend import Table
 from hine.models.skipgram.partition import Partition, padded
 from hine.models.skipgram.passes import NOISE_POWER, Order, Purpose, Round, Visit
 
-Edges: TypeAlias = tuple[Rows, Floats]
+type Edges = tuple[Rows, Floats]
 """A bucket's pairs of rows, and their weights."""
 _NO_WEIGHTS = np.zeros(0, np.float32)
 
@@ -52,7 +49,7 @@ class Part(NamedTuple):
     mass: float
 
 
-class Trained(NamedTuple, Generic[Table]):
+class Trained[Table](NamedTuple):
     """Rows of a result.
 
     Attributes

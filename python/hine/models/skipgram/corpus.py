@@ -1,7 +1,5 @@
 """Vectors from random walks, which are made and trained on in bounded batches."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

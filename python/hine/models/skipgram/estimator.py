@@ -1,7 +1,5 @@
 """What LINE, graph factorization and the walk methods share."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,7 +11,7 @@ from hine._utils.parameters import BOOLEAN, Integer, Number, OneOf, param
 from hine.embedding import Embedding
 from hine.errors import InputError, ParameterError
 from hine.graph import Graph, require_graph
-from hine.models.backend import AnyGraph, Backend, Client, Table
+from hine.models.backend import AnyGraph, Backend, Client
 from hine.models.base import Estimator, saved
 from hine.models.fold_in import FoldIn, known_rows
 from hine.models.smoothing import Smoothing
@@ -83,7 +81,7 @@ class PairEstimator(Estimator):
             raise InputError("relation_weights leaves the graph with no edges")
         return scales
 
-    def _keep_result(
+    def _keep_result[Table](
         self,
         backend: Backend[Table],
         graph: AnyGraph,

@@ -1,7 +1,5 @@
 """LINE, and the graph factorization that it is compared with."""
 
-from __future__ import annotations
-
 from typing import Any, Literal, Self
 
 import numpy as np

@@ -1,10 +1,7 @@
 """Metapaths: reading them, deriving them from a graph, and turning them into a walker's states."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import combinations, pairwise
-from typing import TypeAlias
 
 import numpy as np
 
@@ -14,7 +11,7 @@ from hine._utils.arrays import Rows
 from hine.errors import ParameterError
 from hine.graph.nodes import Nodes
 
-Metapath: TypeAlias = list[int]
+type Metapath = list[int]
 
 MAX_TYPES = 256
 

@@ -1,7 +1,5 @@
 """Where each node's rows lie while they are trained."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 

@@ -1,7 +1,5 @@
 """What one pass over the buckets is told, and what it reports."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple

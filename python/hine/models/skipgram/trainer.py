@@ -1,7 +1,5 @@
 """Training on edges, as LINE and graph factorization do: passes of rounds over the buckets."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,7 +7,7 @@ import numpy as np
 
 from hine._utils.arrays import Doubles
 from hine._utils.display import progress
-from hine.models.backend import Backend, Table
+from hine.models.backend import Backend
 from hine.models.checkpoint import Checkpoint
 from hine.models.skipgram.buckets import Trained
 from hine.models.skipgram.partition import Partition, padded
@@ -20,7 +18,7 @@ _LEAST_PASSES, _MOST_PASSES = 8, 100
 _PER_NODE, _PER_PASS = 32, 2**13
 
 
-def train_on_edges(
+def train_on_edges[Table](
     backend: Backend[Table],
     orders: Sequence[Order],
     *,

@@ -1,7 +1,5 @@
 """Skip-gram on random walks: DeepWalk, node2vec and metapath2vec."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self

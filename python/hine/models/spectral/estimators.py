@@ -1,7 +1,5 @@
 """GraRep and HOPE: the leading singular vectors of matrices of proximities."""
 
-from __future__ import annotations
-
 import math
 import os
 from functools import partial

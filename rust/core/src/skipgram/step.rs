@@ -176,7 +176,7 @@ impl<C: Shared> Step<'_, C> {
                 prefetch_row(self.sources.row(source));
             }
             let (source, target) = (self.sources.row(source), self.targets.row(target));
-            for (source, target) in source.chunks_exact(LINE).zip(target.chunks_exact(LINE)) {
+            for (source, target) in lines(source).zip(lines(target)) {
                 let (u, v) = (line(simd, source), line(simd, target));
                 C::store(simd, source, v.mul_add(gain, u));
                 C::store(simd, target, u.mul_add(gain, v));
@@ -317,11 +317,17 @@ impl<C: Shared> Step<'_, C> {
     }
 }
 
+/// A row, one cache line at a time.
+#[inline(always)]
+fn lines<C>(row: &[C]) -> impl Iterator<Item = &[C; LINE]> {
+    row.as_chunks().0.iter()
+}
+
 /// Lanes that add up to the dot product of two rows.
 #[inline(always)]
 fn products<S: Simd, C: Shared>(simd: S, first: &[C], second: &[C]) -> f32x8<S> {
     let mut sums = [f32x16::splat(simd, 0.0); 2];
-    for (u, v) in first.chunks_exact(LINE).zip(second.chunks_exact(LINE)) {
+    for (u, v) in lines(first).zip(lines(second)) {
         sums = [sums[1], line(simd, u).mul_add(line(simd, v), sums[0])];
     }
     let (low, high) = (sums[0] + sums[1]).split();
@@ -340,7 +346,7 @@ fn sum_each<S: Simd>([a, b, c, d, e, f, g, h]: [f32x8<S>; GROUP]) -> f32x8<S> {
 
 #[inline(always)]
 fn scale<S: Simd, C: Shared>(simd: S, row: &[C], factor: f32) {
-    for cells in row.chunks_exact(LINE) {
+    for cells in lines(row) {
         C::store(simd, cells, line(simd, cells) * factor);
     }
 }

@@ -60,7 +60,7 @@ impl Dialect {
         cells.clear();
         loop {
             let end = if self.rest == Some(cells.len()) {
-                let end = find(text, at, [b'\n']);
+                let end = find(text, at, *b"\n");
                 cells.push(Cow::Borrowed(text[at..end].trim_ascii_end()));
                 end
             } else if let (Some(escape), Some(b'"')) = (self.escape, text.get(at)) {
@@ -113,7 +113,7 @@ impl Dialect {
 
 /// The start of `text`, up to and with its first line end.
 pub fn first_line(text: &[u8]) -> &[u8] {
-    &text[..text.len().min(find(text, 0, [b'\n']) + 1)]
+    &text[..text.len().min(find(text, 0, *b"\n") + 1)]
 }
 
 /// The quoted cell whose content starts at `at`, and the position after its closing quote.
