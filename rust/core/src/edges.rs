@@ -185,24 +185,25 @@ pub(crate) fn sorted_rows<T: Copy + Default + Ord + Send, const N: usize>(
         let mut next: Vec<_> =
             offsets[share.clone()].iter().map(|at| at - offsets[share.start]).collect();
         // Places are found and prefetched for a batch of items before any of them is written.
-        let mut batch = Vec::with_capacity(N * BATCH);
+        let mut batch = vec![(0, T::default()); N * BATCH];
         for first in (0..edges).step_by(BATCH) {
             job.check()?;
+            let mut count = 0;
             for edge in first..edges.min(first + BATCH) {
                 for (row, item) in pairs(edge).into_iter().flatten() {
+                    // Another share's item is overwritten, since a branch here cannot be predicted.
                     let row = (row as usize).wrapping_sub(share.start);
-                    if let Some(at) = next.get(row) {
-                        prefetch(at);
-                        batch.push((row, item));
-                    }
+                    batch[count] = (row, item);
+                    count += usize::from(row < next.len());
                 }
             }
-            for (place, _) in &mut batch {
+            batch[..count].iter().for_each(|&(row, _)| prefetch(&next[row]));
+            for (place, _) in &mut batch[..count] {
                 let at = &mut next[*place];
                 (*place, *at) = (*at, *at + 1);
                 prefetch(&piece[*place]);
             }
-            for (place, item) in batch.drain(..) {
+            for &(place, item) in &batch[..count] {
                 piece[place] = item;
             }
         }

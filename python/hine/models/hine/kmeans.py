@@ -102,7 +102,7 @@ def _spread_centres(
     columns = np.ascontiguousarray(sample.T)
 
     def distances(points: Floats) -> Floats:
-        cosines: Floats = points @ columns
+        cosines: Floats = np.vecmat(points, columns)  # For so few points, this beats a matmul.
         return (1 - cosines).clip(np.float32(1e-6))
 
     nearest = distances(centres[:fixed]).min(axis=0, initial=2)

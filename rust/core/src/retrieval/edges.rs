@@ -9,7 +9,7 @@ use crate::Result;
 use crate::error::{ensure, ensure_below};
 
 /// Edges in one share of work.
-const SHARE: usize = 1 << 18;
+const SHARE: usize = 1 << 14;
 
 /// Each edge's source, target and relation.
 pub type Edges<'a> = (&'a [u32], &'a [u32], &'a [u16]);
@@ -38,12 +38,15 @@ pub fn end_types(types: &[u16], edges: Edges) -> Result<Vec<(u16, u16, u16)>> {
     check_edges(edges, types.len())?;
     let (sources, targets, relations) = edges;
     let type_of = |node: u32| u64::from(types[node as usize]);
+    let kind_of = |at: usize| {
+        u64::from(relations[at]) << 32 | type_of(sources[at]) << 16 | type_of(targets[at])
+    };
     let count_from = |first: usize| {
+        // Types are looked up in a loop of their own, so that the reads overlap.
+        let kinds: Vec<u64> = (first..sources.len().min(first + SHARE)).map(kind_of).collect();
         let mut counts = HashMap::default();
-        for at in first..sources.len().min(first + SHARE) {
-            let kind =
-                u64::from(relations[at]) << 32 | type_of(sources[at]) << 16 | type_of(targets[at]);
-            *counts.entry(kind).or_insert(0usize) += 1;
+        for run in kinds.chunk_by(|a, b| a == b) {
+            *counts.entry(run[0]).or_insert(0usize) += run.len();
         }
         counts
     };
