@@ -70,9 +70,8 @@ def lay_out(vectors: Floats, seed: int = 0) -> Floats:
     count, random = len(vectors), np.random.default_rng(seed)
     order = random.permutation(count)  # So that the point some rows further on is a random one.
     reduced = _principal_components(vectors[order], random)
-    start = reduced[:, :2] / max(float(reduced[:, 0].std()), 1e-6) + random.normal(
-        0, 0.01, (count, 2)
-    )
+    spread = max(float(reduced[:, 0].std()), 1e-6)
+    start = reduced[:, :2] / spread + random.normal(0, 0.01, (count, 2))
     points = np.ascontiguousarray(start.T, np.float32) * 3
     if count > 3:
         everyone, depth = np.arange(count, dtype=np.uint32), min(_NEIGHBOURS + 1, count // 2)

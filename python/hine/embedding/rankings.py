@@ -121,7 +121,7 @@ class Ranking(Tabular, list[tuple[Hashable, float]]):
         return format_table(["score", "type", "id", "name"], table)
 
 
-class Rankings[Answer: Ranking](Tabular, list[Answer]):
+class Rankings[Item: Ranking](Tabular, list[Item]):
     """A list with a ranking for each node that asked, which prints as one table."""
 
     def columns(self) -> Mapping[str, NDArray[Any]]:
